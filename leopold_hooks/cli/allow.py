@@ -1,0 +1,25 @@
+import click
+
+from leopold_hooks.store.events import log_event
+from leopold_hooks.store.lock import give_token
+from leopold_hooks.store.project import require_project
+from leopold_hooks.store.state import ALLOW_COMMIT, ALLOW_PUSH
+
+_TOKENS = {"commit": ALLOW_COMMIT, "push": ALLOW_PUSH}
+
+
+@click.command("allow")
+@click.argument("action", type=click.Choice(list(_TOKENS)))
+def command(action: str) -> None:
+    """Let the agent commit, or push, until the run ends.
+
+    A force-push stays refused.
+
+    \b
+    Example:
+      leopold allow commit
+    """
+    project = require_project()
+    give_token(project, _TOKENS[action])
+    log_event(project, "allowed", action=action, actor="user")
+    click.echo(f"The agent may {action} until the run ends or you run `leopold stop`.")

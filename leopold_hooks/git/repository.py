@@ -1,0 +1,40 @@
+"""Where a repository keeps its parts."""
+
+from __future__ import annotations
+
+from leopold_hooks.errors import InputError
+from leopold_hooks.git.run import GitError, git
+
+
+class Repository:
+    """Absolute paths. In a linked worktree, `git_dir` is its own and `common_dir` is shared."""
+
+    __slots__ = ("common_dir", "git_dir", "top")
+
+    def __init__(self, top: str, git_dir: str, common_dir: str) -> None:
+        self.top = top
+        self.git_dir = git_dir
+        self.common_dir = common_dir
+
+
+def find_repository(folder: str) -> Repository | None:
+    asked = ("--show-toplevel", "--git-dir", "--git-common-dir")
+    try:
+        return Repository(*git(folder, "rev-parse", "--path-format=absolute", *asked).split("\n"))
+    except GitError:
+        return None
+
+
+def require_repository(folder: str) -> Repository:
+    repository = find_repository(folder)
+    if repository is None:
+        raise InputError(f"{folder} is not in a git repository. Run `git init` first.")
+    return repository
+
+
+def resolve(folder: str, revision: str) -> str | None:
+    """The object that a revision names, if there is one."""
+    try:
+        return git(folder, "rev-parse", "--verify", "--quiet", "--end-of-options", revision)
+    except GitError:
+        return None

@@ -1,0 +1,231 @@
+"""Reads the `key: value` lines of GUARDRAILS.md. The guard loads this, so it imports little."""
+
+from __future__ import annotations
+
+from leopold_hooks.errors import InputError
+from leopold_hooks.parsing.text import split_lines
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Container, Iterator, Mapping
+
+
+class Settings:
+    """Every setting, with its default. Durations are in seconds."""
+
+    autonomy: str = "full"
+    budget_usd: float | None = None
+    check: tuple[str, ...] = ()
+    conformance: bool = True
+    deny: tuple[str, ...] = ()
+    discard: str = "refuse"
+    escalation: str = "refuse"
+    force: str = "refuse"
+    harness: str = ""
+    max_failures: int = 3
+    max_iterations: int = 50
+    max_no_progress: int = 6
+    max_review_rounds: int = 2
+    max_wait: float = 6 * 3600
+    model: str = ""
+    network: bool = False
+    on_failure: str = "stop"
+    on_stop: str = ""
+    parallel: int = 1
+    plan_first: str = "auto"
+    plan_first_threshold: int = 6
+    promotion: str = "auto"
+    review: bool = True
+    review_model: str = ""
+    session_timeout: float = 3600
+    snapshots: bool = True
+    tool_timeout: float = 30 * 60
+    worktree_setup: str = ""
+
+    def __init__(self, values: Mapping[str, object] | None = None) -> None:
+        for key, value in (values or {}).items():
+            setattr(self, key, tuple(value) if isinstance(value, list) else value)
+
+
+def _word(text: str) -> str:
+    return text.partition("#")[0].strip().strip("`*\"'.")
+
+
+def _one_of(*words: str, **synonyms: str) -> Callable[[str], str]:
+    def convert(text: str) -> str:
+        word = _word(text).lower()
+        word = synonyms.get(word, word)
+        if word not in words:
+            raise ValueError(" or ".join(words))
+        return word
+
+    return convert
+
+
+def _switch(text: str) -> bool:
+    word = _word(text).lower()
+    if word in ("on", "true", "yes", "enabled", "1"):
+        return True
+    if word in ("off", "false", "no", "disabled", "0"):
+        return False
+    raise ValueError("on or off")
+
+
+def _whole(least: int, most: int = 1_000_000) -> Callable[[str], int]:
+    def convert(text: str) -> int:
+        word = _word(text)
+        if not (word.isdecimal() and len(word) < 10 and least <= int(word) <= most):
+            raise ValueError(f"a whole number from {least} to {most}")
+        return int(word)
+
+    return convert
+
+
+def _number(text: str, expected: str) -> float:
+    if not text.strip().replace(".", "", 1).isdecimal():
+        raise ValueError(expected)
+    return float(text)
+
+
+def _dollars(text: str) -> float | None:
+    word = _word(text).lower().removeprefix("$")
+    return None if word in ("none", "off") else _number(word, "an amount such as 2.50")
+
+
+_SECONDS = {
+    **dict.fromkeys(("", "s", "sec", "second", "seconds"), 1),
+    **dict.fromkeys(("m", "min", "minute", "minutes"), 60),
+    **dict.fromkeys(("h", "hour", "hours"), 3600),
+}
+
+
+def _duration(text: str) -> float:
+    expected = "a duration such as 90s, 30m or 6h"
+    word = _word(text).lower()
+    unit = word.lstrip("0123456789. ")
+    if unit not in _SECONDS:
+        raise ValueError(expected)
+    return _number(word.removesuffix(unit), expected) * _SECONDS[unit]
+
+
+def _time_limit(text: str) -> float:
+    if seconds := _duration(text):
+        return seconds
+    raise ValueError("a duration above zero")
+
+
+def _name(text: str) -> str:
+    word = _word(text)
+    if len(word.split()) != 1 or word.startswith("-"):
+        raise ValueError("one name")
+    return word
+
+
+def _command(text: str) -> str:
+    """A leading code span is the command, and the rest is prose. The shell drops `# comments`."""
+    command = text[1:].partition("`")[0] if text.startswith("`") else text
+    if not command.strip() or command.startswith("#"):
+        raise ValueError("a command")
+    return command.strip()
+
+
+CONVERTERS: dict[str, Callable[[str], object]] = {
+    "autonomy": _one_of("full", "ask", halt="ask", human="ask"),
+    "budget_usd": _dollars,
+    "check": _command,
+    "conformance": _switch,
+    "deny": _command,
+    "discard": _one_of("refuse", "snapshot", deny="refuse"),
+    "escalation": _one_of("refuse", "allow", deny="refuse"),
+    "force": _one_of("refuse", "lease", deny="refuse"),
+    "harness": _one_of("claude", "codex"),
+    "max_failures": _whole(1),
+    "max_iterations": _whole(0),
+    "max_no_progress": _whole(1),
+    "max_review_rounds": _whole(1),
+    "max_wait": _duration,
+    "model": _name,
+    "network": _switch,
+    "on_failure": _one_of("stop", "independent", "continue"),
+    "on_stop": _command,
+    "parallel": _whole(1, 64),
+    "plan_first": _one_of("off", "auto", "always"),
+    "plan_first_threshold": _whole(0, 10),
+    "promotion": _one_of("manual", "auto"),
+    "review": _switch,
+    "review_model": _name,
+    "session_timeout": _time_limit,
+    "snapshots": _switch,
+    "tool_timeout": _time_limit,
+    "worktree_setup": _command,
+}
+ALIASES = {"provider": "harness", "worker_model": "model"}
+_REPEATABLE = ("check", "deny")
+_CHECKS_HEADING = "verification commands"
+
+
+def convert_setting(key: str, text: str, where: str) -> object:
+    try:
+        value = CONVERTERS[key](text.strip())
+    except ValueError as error:
+        raise InputError(f"{where}: {key} must be {error}, not {text.strip()!r}.") from None
+    return (value,) if key in _REPEATABLE else value
+
+
+def _live_lines(text: str) -> Iterator[tuple[int, str]]:
+    """The numbered lines, without what HTML comments hide."""
+    in_comment = False
+    for number, line in enumerate(split_lines(text), 1):
+        kept, rest = [], line
+        while rest:
+            before, mark, rest = rest.partition("-->" if in_comment else "<!--")
+            if not in_comment:
+                kept.append(before)
+            in_comment ^= bool(mark)
+        yield number, "".join(kept).replace("\xa0", " ").strip()
+
+
+def _bullet_text(line: str) -> str | None:
+    mark, *rest = line.split(None, 1) or [""]
+    is_bullet = mark in ("-", "*", "+") or (mark[:-1].isdecimal() and mark[-1] in ".)")
+    return rest[0] if is_bullet and rest else None
+
+
+def _key_and_value(line: str) -> tuple[str, str]:
+    if line.startswith("`") and ":" in line[1:].partition("`")[0]:
+        line = line[1:].partition("`")[0]
+    key, colon, value = line.partition(":")
+    if key.startswith("**") and not key.endswith("**"):
+        value = value.replace("**", "", 1)
+    name = "_".join(key.strip("-*_` \t").lower().replace("-", " ").split())
+    return (ALIASES.get(name, name) if colon else ""), value.strip()
+
+
+def setting_lines(text: str) -> Iterator[tuple[int, str, str]]:
+    """`(line number, key, value)` for each line that has a setting's form, known or not."""
+    under_checks_heading = in_fence = False
+    for number, line in _live_lines(text):
+        in_fence ^= line.startswith(("```", "~~~"))
+        if line.startswith("#"):
+            if not in_fence:
+                under_checks_heading = line.strip("#: \t").lower() == _CHECKS_HEADING
+            continue
+        bullet = _bullet_text(line)
+        key, value = _key_and_value(bullet or line)
+        if under_checks_heading and bullet and key not in CONVERTERS:
+            # In "Tests: `make test`", the words before the colon are a caption.
+            yield number, "check", value if key.isidentifier() and value[:1] == "`" else bullet
+        elif key:
+            yield number, key, value
+
+
+def parse_settings(text: str, name: str, keys: Container[str] = CONVERTERS) -> dict[str, object]:
+    """The settings that the text gives. Of two lines with one key the first wins."""
+    values: dict[str, object] = {}
+    for number, key, raw in setting_lines(text):
+        if key in keys:
+            value = convert_setting(key, raw, f"{name}:{number}")
+            earlier = values.setdefault(key, value)
+            if earlier is not value and isinstance(earlier, tuple) and isinstance(value, tuple):
+                values[key] = earlier + value
+    return values

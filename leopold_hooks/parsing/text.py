@@ -1,0 +1,33 @@
+"""What every text that a person or an agent wrote has in common."""
+
+from leopold_hooks.errors import InputError
+
+_CONTROLS = dict.fromkeys(
+    [*range(0x20), *range(0x7F, 0xA0), *range(0x202A, 0x202F), *range(0x2066, 0x206A)], "\ufffd"
+)
+
+
+def decode(data: bytes, name: str) -> str:
+    """A BOM and the line ends stay in the text, so that an edit can keep every other byte."""
+    try:
+        text = data.decode()
+    except UnicodeDecodeError as error:
+        offset = error.start
+    else:
+        # UTF-16 without a BOM is valid UTF-8 with a NUL beside each letter.
+        offset = data.find(0)
+        if offset < 0:
+            return text
+    line = data.count(b"\n", 0, offset) + 1
+    raise InputError(f"{name}:{line}: the file is not UTF-8 text. Save it with the UTF-8 encoding.")
+
+
+def split_lines(text: str) -> list[str]:
+    """Unlike `str.splitlines`, splits only where an editor would start a new line."""
+    return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n").split("\n")
+
+
+def one_line(text: str, width: int | None = None) -> str:
+    """Text that cannot steer a terminal or start a new line, cut to `width` characters."""
+    flat = " ".join(text.split()).translate(_CONTROLS)
+    return flat if width is None or len(flat) <= width else flat[: width - 1] + "…"

@@ -1,0 +1,53 @@
+"""Reading and writing so that a crash or a second writer never tears a file."""
+
+import fcntl
+import json
+import os
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import Any
+
+from leopold_hooks.store.project import Project
+
+Json = dict[str, Any]
+_held = threading.local()
+
+
+@contextmanager
+def exclusive(project: Project) -> Iterator[None]:
+    """One writer of `.leopold/` at a time, across threads and processes. It may be nested."""
+    if getattr(_held, "root", None) == project.root:
+        yield
+        return
+    # The kernel drops the lock of a dead process, and locking the folder leaves no file behind.
+    descriptor = os.open(project.path(), os.O_RDONLY)
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX)
+        _held.root = project.root
+        yield
+    finally:
+        _held.root = None
+        os.close(descriptor)
+
+
+def write_atomic(path: str, data: bytes) -> None:
+    """Replace a file whole or not at all, keeping its mode and any symlink to it."""
+    target = os.path.realpath(path)
+    draft = f"{target}.{os.getpid()}-{threading.get_ident()}.tmp"
+    os.makedirs(os.path.dirname(target), exist_ok=True)
+    try:
+        with open(draft, "wb") as file:
+            file.write(data)
+            file.flush()
+            os.fsync(file.fileno())
+        with suppress(FileNotFoundError):
+            os.chmod(draft, os.stat(target).st_mode)
+        os.replace(draft, target)
+    finally:
+        with suppress(FileNotFoundError):
+            os.unlink(draft)
+
+
+def write_json(path: str, value: object) -> None:
+    write_atomic(path, json.dumps(value, indent=2).encode() + b"\n")

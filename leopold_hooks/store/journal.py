@@ -1,0 +1,47 @@
+"""Append-only files with one JSON object on each line."""
+
+from __future__ import annotations
+
+import json
+import os
+import time
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Mapping
+    from typing import Any
+
+
+def timestamp() -> str:
+    now = time.time()
+    return time.strftime("%Y-%m-%dT%H:%M:%S", time.gmtime(now)) + f".{int(now % 1 * 1000):03}Z"
+
+
+def append_row(path: str, row: Mapping[str, object]) -> None:
+    """One write for each row keeps concurrent writers apart."""
+    with open(path, "ab+") as file:
+        size = file.tell()
+        # A row that a crash cut short must not swallow the next one.
+        is_torn = size > 0 and os.pread(file.fileno(), 1, size - 1) != b"\n"
+        file.write(b"\n" * is_torn + json.dumps(row).encode() + b"\n")
+
+
+def read_rows(path: str, offset: int = 0) -> tuple[list[dict[str, Any]], int]:
+    """The whole rows from `offset` on, and the offset to go on from. Torn rows are left out."""
+    rows = []
+    try:
+        with open(path, "rb") as file:
+            file.seek(offset)
+            for line in file:
+                try:
+                    row = json.loads(line.decode("utf-8-sig"))
+                except ValueError:
+                    if not line.endswith(b"\n"):
+                        break  # its writer may not have finished
+                    row = None
+                offset += len(line)
+                if isinstance(row, dict):
+                    rows.append(row)
+    except FileNotFoundError:
+        pass
+    return rows, offset

@@ -1,0 +1,66 @@
+"""Finds the project. The guard loads this, so paths are plain strings."""
+
+from __future__ import annotations
+
+import os
+
+from leopold_hooks.errors import InputError
+
+FOLDER = ".leopold"
+WORKTREES = "worktrees"
+RUN_VARIABLE = "LEOPOLD_RUN"  # in every process that the driver starts: the project's root
+
+
+class Project:
+    """A folder that holds `.leopold/`."""
+
+    __slots__ = ("root",)
+
+    def __init__(self, root: str) -> None:
+        self.root = root
+
+    def path(self, *names: str) -> str:
+        """A path inside `.leopold/`."""
+        return os.path.join(self.root, FOLDER, *names)
+
+    @property
+    def plan(self) -> str:
+        return self.path("PLAN.md")
+
+
+def _is_linked_worktree(folder: str) -> bool:
+    """A submodule has a `.git` file too, but its git directory names no common one."""
+    try:
+        with open(os.path.join(folder, ".git"), "rb") as file:
+            git_dir = os.fsdecode(file.read().removeprefix(b"gitdir:").strip())
+    except OSError:
+        return False
+    return os.path.exists(os.path.join(folder, git_dir, "commondir"))
+
+
+def find_project(start: str) -> Project | None:
+    """The nearest project at or above `start`. The driver's worktrees belong to their run's."""
+    folder = (os.path.realpath(start) + "/").partition(f"/{FOLDER}/{WORKTREES}/")[0]
+    folder = os.path.normpath(folder)
+    while not os.path.isdir(os.path.join(folder, FOLDER)):
+        parent = os.path.dirname(folder)
+        if parent == folder or _is_linked_worktree(folder):
+            return None
+        folder = parent
+    return Project(folder)
+
+
+def require_project() -> Project:
+    project = find_project(os.getcwd())
+    if project is None:
+        raise InputError(f"No {FOLDER}/ folder here or above. Run `leopold init` to make one.")
+    return project
+
+
+def session_project(cwd: str) -> Project | None:
+    """The project that an agent works for, even after it has changed to another folder."""
+    driven = os.environ.get(RUN_VARIABLE, "")
+    if os.path.isabs(driven):
+        return Project(driven)
+    started_in = os.environ.get("CLAUDE_PROJECT_DIR") or os.curdir
+    return find_project(cwd) or find_project(started_in)

@@ -1,0 +1,71 @@
+"""Where settings come from: flag, `LEOPOLD_<KEY>`, GUARDRAILS.md, default."""
+
+from __future__ import annotations
+
+import os
+
+from leopold_hooks.errors import InputError
+from leopold_hooks.parsing.settings import (
+    ALIASES,
+    CONVERTERS,
+    Settings,
+    convert_setting,
+    parse_settings,
+    setting_lines,
+)
+from leopold_hooks.parsing.text import decode
+from leopold_hooks.store.project import FOLDER, Project
+from leopold_hooks.store.state import State
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Collection, Mapping
+
+GUARDRAILS = "GUARDRAILS.md"
+_SHOWN_AS = f"{FOLDER}/{GUARDRAILS}"
+
+
+def read_brief(project: Project, name: str) -> str:
+    """The text of GUARDRAILS.md, MISSION.md or CHARTER.md, each of which may be absent."""
+    try:
+        with open(project.path(name), "rb") as file:
+            return decode(file.read(), f"{FOLDER}/{name}")
+    except FileNotFoundError:
+        return ""
+    except OSError as error:
+        raise InputError(f"{FOLDER}/{name} cannot be read: {error.strerror}.") from None
+
+
+def load_settings(
+    project: Project, flags: Mapping[str, object] | None = None, keys: Collection[str] = CONVERTERS
+) -> Settings:
+    """`keys` lets a caller ignore a mistake in a setting that it does not use."""
+    values = parse_settings(read_brief(project, GUARDRAILS), _SHOWN_AS, keys)
+    for name in (*ALIASES, *keys):
+        key, variable = ALIASES.get(name, name), f"LEOPOLD_{name.upper()}"
+        if key in keys and os.environ.get(variable):
+            values[key] = convert_setting(key, os.environ[variable], variable)
+    values.update({key: value for key, value in (flags or {}).items() if value is not None})
+    return Settings(values)
+
+
+def settings_in_force(
+    project: Project, state: State, keys: Collection[str] = CONVERTERS
+) -> Settings:
+    """A run keeps the settings that it started with."""
+    kept = state.fields.get("settings")
+    if state.is_locked and isinstance(kept, dict):
+        return Settings(kept)
+    return load_settings(project, keys=keys)
+
+
+def misspelt_settings(project: Project) -> list[str]:
+    """Lines that are read as prose, although they look like a setting."""
+    from difflib import get_close_matches  # too slow to load for the guard
+
+    return [
+        f"{_SHOWN_AS}:{number}: `{key}` is not a setting and is ignored. Did you mean `{meant}`?"
+        for number, key, value in setting_lines(read_brief(project, GUARDRAILS))
+        if key not in CONVERTERS and value
+        for meant in get_close_matches(key, CONVERTERS, n=1, cutoff=0.85)
+    ]
