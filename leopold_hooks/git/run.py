@@ -72,6 +72,7 @@ def git_bytes(
             {**os.environ, **(env or {})},
             file_actions=[(os.POSIX_SPAWN_DUP2, end, n) for n, end in enumerate(childs_ends)],
             setsigdef=[_SIGPIPE],
+            setpgroup=0,  # a signal to our group must not kill git while it holds a lock file
         )
     except FileNotFoundError:
         raise InputError("git is not on the PATH. Install it.") from None
