@@ -4,6 +4,7 @@ import fcntl
 import json
 import os
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
@@ -51,3 +52,10 @@ def write_atomic(path: str, data: bytes) -> None:
 
 def write_json(path: str, value: object) -> None:
     write_atomic(path, json.dumps(value, indent=2).encode() + b"\n")
+
+
+def keep_corrupt(path: str) -> str:
+    """Move a file that cannot be read out of the way. Returns its new name."""
+    kept = f"{path}.corrupt-{time.time_ns() // 1_000_000}"
+    os.replace(path, kept)
+    return os.path.basename(kept)

@@ -1,10 +1,8 @@
 """Writes `state.json` and the tokens."""
 
-import os
-import time
 from pathlib import Path
 
-from leopold_hooks.store.files import exclusive, write_json
+from leopold_hooks.store.files import exclusive, keep_corrupt, write_json
 from leopold_hooks.store.journal import timestamp
 from leopold_hooks.store.project import Project
 from leopold_hooks.store.state import LOCK_MARK, STATE, TOKENS, State
@@ -19,7 +17,7 @@ def update_state(project: Project, **fields: object) -> None:
         state = State(project)
         path = project.path(STATE)
         if not state.is_readable:
-            os.replace(path, f"{path}.corrupt-{time.time_ns() // 1_000_000}")
+            keep_corrupt(path)
         merged = {"active": state.is_locked, **state.fields, **fields}
         removed = {key for key, value in fields.items() if value is None}
         write_json(path, {key: value for key, value in merged.items() if key not in removed})

@@ -1,0 +1,132 @@
+"""Makes the same changes in another place: the index, the files, or any tree.
+
+A path that has changed there too is merged. One that cannot be is left alone and named.
+"""
+
+import os
+import tempfile
+import time
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import NamedTuple
+
+from leopold_hooks.git.repository import Repository
+from leopold_hooks.git.run import GitError, git, git_bytes
+from leopold_hooks.git.trees import (
+    ABSENT,
+    Change,
+    Moment,
+    add_files,
+    all_changes,
+    entries_of,
+    is_run_file,
+    reverse,
+    scratch_index,
+    staged_tree,
+    tree_with,
+    update_index,
+)
+
+_REGULAR_FILE = "100"
+_INDEX_PATIENCE = 10  # seconds; an editor's `git status` holds the index for a moment
+
+
+class Replay(NamedTuple):
+    changes: list[Change]  # as they apply in the new place
+    conflicts: list[str]
+
+
+def _merge(top: str, present: str, change: Change) -> str | None:
+    entries = (present, change.old, change.new)
+    if not all(entry.startswith(_REGULAR_FILE) for entry in entries):
+        return None
+    (mode, old_mode, new_mode), blobs = zip(*(entry.split() for entry in entries), strict=True)
+    with tempfile.TemporaryDirectory(prefix="leopold-") as folder:
+        sides = [os.path.join(folder, name) for name in ("present", "old", "new")]
+        for side, blob in zip(sides, blobs, strict=True):
+            Path(side).write_bytes(git_bytes(top, "cat-file", "blob", blob))
+        try:
+            merged = git_bytes(top, "merge-file", "--stdout", *sides)
+        except GitError:
+            return None
+    blob = git(top, "hash-object", "-w", "--stdin", stdin=merged)
+    return f"{mode if old_mode == new_mode else new_mode} {blob}"
+
+
+def _clashes(entries: dict[str, str], applied: list[Change]) -> list[str]:
+    """The added paths that would be a file and a folder at once."""
+    added = [path for path, old, _ in applied if old == ABSENT]
+    if not added:
+        return []
+    paths = entries.keys() - {path for path, _, new in applied if new == ABSENT}
+    folders = {os.path.dirname(path) for path in paths}
+    folders |= {str(parent) for folder in folders for parent in Path(folder).parents}
+    return [
+        path
+        for path in added
+        if path in folders or any(str(parent) in paths for parent in Path(path).parents)
+    ]
+
+
+def replay(top: str, changes: Iterable[Change], tree: str) -> Replay:
+    """What the changes become in `tree`. Those that it has already are left out."""
+    entries = entries_of(top, tree)
+    applied, conflicts = [], []
+    for change in changes:
+        present = entries.get(change.path, ABSENT)
+        is_plain = present in (change.old, change.new)
+        result = change.new if is_plain else _merge(top, present, change)
+        if result is None:
+            conflicts.append(change.path)
+        elif result != present:
+            applied.append(Change(change.path, present, result))
+    clashes = _clashes(entries, applied)
+    return Replay([change for change in applied if change.path not in clashes], conflicts + clashes)
+
+
+def _patiently(write_index: Callable[[], object]) -> None:
+    deadline = time.monotonic() + _INDEX_PATIENCE
+    while True:
+        try:
+            write_index()
+            return
+        except GitError as error:
+            if "index.lock" not in str(error) or time.monotonic() > deadline:
+                raise
+            time.sleep(0.1)
+
+
+def set_staged(top: str, changes: list[Change]) -> None:
+    if changes:
+        _patiently(lambda: update_index(top, changes, None))
+        # The new entries have no file times yet, so git would read those files on every look.
+        _patiently(lambda: git(top, "update-index", "--unmerged", "-q", "--refresh"))
+
+
+def stage(repository: Repository, changes: list[Change]) -> list[str]:
+    """Stage the changes and nothing else. Returns the paths that stay unstaged."""
+    staged = staged_tree(repository)
+    if staged is None:
+        return [change.path for change in changes]
+    applied, conflicts = replay(repository.top, changes, staged)
+    set_staged(repository.top, applied)
+    return conflicts
+
+
+def unstage_swept_up(top: str, before: Moment, after: Moment) -> None:
+    """Undo what a `git add -A` did to the files that were dirty before."""
+    if before.staged and after.staged and before.staged != after.staged:
+        dirty = {change.path for change in all_changes(top, before.staged, before.files)}
+        added = all_changes(top, before.staged, after.staged)
+        set_staged(top, reverse(c for c in added if c.path in dirty or is_run_file(c.path)))
+
+
+def write_files(repository: Repository, changes: list[Change]) -> list[str]:
+    """Make the changes on disk. Returns the paths that were left alone."""
+    top = repository.top
+    with scratch_index(repository) as index:
+        present = add_files(top, index)
+        applied, conflicts = replay(top, changes, present)
+        if applied:
+            git(top, "read-tree", "-m", "-u", present, tree_with(top, present, applied), env=index)
+    return conflicts

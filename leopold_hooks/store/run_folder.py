@@ -1,0 +1,108 @@
+"""`runs/<plan>/`: the outputs, changes and logs of one plan's items."""
+
+import hashlib
+import json
+import os
+import time
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from leopold_hooks.shipped import shipped_text
+from leopold_hooks.store.files import write_atomic, write_json
+from leopold_hooks.store.project import FOLDER, Project
+
+DEFAULT_PLAN = f"{FOLDER}/PLAN.md"
+MAX_EXCERPT = 200_000  # bytes of an output that can reach a prompt
+
+
+def digest(text: str) -> str:
+    return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:16]
+
+
+def plan_name(project: Project, path: str) -> str:
+    """How a plan is named in stored files, so that the project can move."""
+    return os.path.relpath(os.path.realpath(path), project.root)
+
+
+def read_excerpt(path: Path, limit: int = MAX_EXCERPT) -> str:
+    """A file's text, with its middle cut out if it has more than `limit` bytes."""
+    with path.open("rb") as file:
+        data = file.read(limit + 1)
+        if len(data) <= limit:
+            return data.decode(errors="replace")
+        file.seek(-(limit // 2), os.SEEK_END)
+        ends = (data[: limit // 2], file.read(limit // 2))
+    return "\n…\n".join(end.decode(errors="ignore") for end in ends)
+
+
+def ensure_ignored(project: Project) -> None:
+    """A `.leopold/` that was made by hand would show its run files to git."""
+    if not os.path.exists(project.path(".gitignore")):
+        write_atomic(project.path(".gitignore"), shipped_text("templates/gitignore").encode())
+
+
+def unique_name(stem: str) -> str:
+    now = time.time_ns() // 1_000_000
+    return f"{stem}-{time.strftime('%Y%m%dT%H%M%S', time.gmtime(now // 1000))}.{now % 1000:03}Z"
+
+
+class RunFolder:
+    """Items are named by key, never by index, so that an edit to the plan confuses nothing."""
+
+    def __init__(self, project: Project, plan: str) -> None:
+        self.project = project
+        self.plan = plan
+        name = "plan" if plan == DEFAULT_PLAN else f"plan-{digest(plan)}"
+        self.path = Path(project.path("runs", name))
+        self.records = self.path / "records.jsonl"
+        self.numbered_outputs = self.path / "out"
+
+    def create(self) -> None:
+        for name in ("outputs", "out", "logs"):
+            (self.path / name).mkdir(parents=True, exist_ok=True)
+
+    def archive(self) -> None:
+        if self.path.exists():
+            self.path.rename(self.path.with_name(unique_name(self.path.name)))
+
+    def output_path(self, key: str) -> Path:
+        return self.path / "outputs" / key
+
+    def output(self, key: str, limit: int = MAX_EXCERPT) -> str:
+        path = self.output_path(key)
+        return read_excerpt(path, limit) if path.exists() else ""
+
+    def save_output(self, key: str, text: str) -> None:
+        write_atomic(str(self.output_path(key)), text.encode(errors="replace"))
+
+    def number_outputs(self, keys: Iterable[tuple[int, str]]) -> None:
+        """Make `$LEOPOLD_OUT/N` the output of the item that is number N now."""
+        wanted = {str(index): f"../outputs/{key}" for index, key in keys}
+        for link in self.numbered_outputs.iterdir():
+            if link.is_symlink() and wanted.get(link.name) == os.readlink(link):
+                del wanted[link.name]
+            else:
+                link.unlink()
+        for name, target in wanted.items():
+            (self.numbered_outputs / name).symlink_to(target)
+
+    def log_path(self, key: str, what: str) -> Path:
+        return self.path / "logs" / f"{key}.{what}"
+
+    def save_changes(self, changes: Sequence[Sequence[str]], packed: bytes) -> str:
+        """Files are never rewritten, so a record always finds the changes that it names."""
+        name = digest(json.dumps(changes))
+        write_atomic(str(self.path / "changes" / f"{name}.pack"), packed)
+        write_json(str(self.path / "changes" / f"{name}.json"), changes)
+        return name
+
+    def load_changes(self, name: str) -> tuple[list[list[str]], bytes]:
+        stored = self.path / "changes" / name
+        rows: list[list[str]] = json.loads(stored.with_suffix(".json").read_bytes())
+        return rows, stored.with_suffix(".pack").read_bytes()
+
+    def keep_patch(self, index: int, patch: bytes) -> str:
+        """Returns the patch's path in the project."""
+        path = str(self.path / "kept" / f"{unique_name(f'item-{index}')}.patch")
+        write_atomic(path, patch)
+        return os.path.relpath(path, self.project.root)
