@@ -1,0 +1,92 @@
+"""Masks credentials in text that is about to be logged or sent to a provider.
+
+Only the secret goes. The rest must stay readable, since a model judges a command by it.
+"""
+
+from __future__ import annotations
+
+import re
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Collection, Mapping
+
+MASK = "***"
+_SHORTEST_KNOWN = 8  # a shorter value, such as "true", occurs in ordinary text
+
+# Every repeat below is bounded, or ends where its next match could start. That keeps time linear.
+_PASSWORD = r"pass(?:word|wd|phrase)|senha|(?<=[_.-])(?:pass|pwd|pw)|(?<![a-z0-9])pass"
+_CREDENTIAL = r"secret|token|credentials?|(?:api|access|private|secret|account)[_-]?key"
+_NAME = rf"(?:{_PASSWORD}|{_CREDENTIAL}|(?<![a-z0-9])key|(?<=_)(?:auth|pat)|key_base)(?:_?\d\d?)?"
+# In `grep 'token=' x; rm 'y'` the quote closes a string, and `$(…)` is a command: both must show.
+_QUOTED = (
+    r"""(?:\$?'(?![\s;&|)])[^'\n]{1,4096}+'"""
+    r"""|\\"[^"\\\s]{1,4096}+\\\""""
+    r"""|"(?![\s;&|)]|\$\{?\w+\}?")(?:\\.|(?!\$\()[^"`\n\\]){1,4096}+")"""
+)
+_BARE = r"""(?![$=])(?:\\[^"\n]|[^\s;&|<>()'"`\\])++"""
+_VALUE = rf"(?:{_QUOTED}(?!\w)|{_BARE})"
+_ARGUMENTS = r"[^\n;&|]{0,300}?"
+_TAKES_DASH_P = r"sshpass|(?:docker|podman|az|oc|helm registry) login|mongo(?:sh|dump|restore)?"
+_READS_A_PASSWORD = r"sudo -S|chpasswd|--password-stdin|--with-token"
+
+#: What leads up to a secret, and the secret.
+_RULES = (
+    (r"-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----", r"(?:\s*+(?:[\w+/=]{16,}+|\\n|[\w+/]*+=++))++"),
+    (r"""://[^\s:/@'"]{0,256}+:""", r"""(?!\d{1,5}[/?]|\$\{?\w+\}?@)[^\s'"]{1,256}(?=@[\w\[$])"""),
+    (r"https?://", r"[\w.~%-]{20,256}+(?=@)"),
+    (r"hooks\.slack\.com/services/|/api/webhooks/", r"[\w/-]++"),
+    (r"(?i:authorization[\\'\"]{0,2}: ?[\\'\"]{0,2}(?:(?:bearer|basic|token) )?+)", _BARE),
+    (r"\bBearer ", r"[\w.~+/=-]{8,}+"),
+    (r"(?i:cookie: )", r"""[^\s'"]++(?:(?<=;) [\w.-]{1,64}=[^\s'"]++)*+"""),
+    (rf"(?i:{_NAME})(?:=| = )", _VALUE),
+    (rf"(?i:{_PASSWORD}|{_CREDENTIAL})\\?['\"]: ?", _QUOTED),
+    (rf"(?i:pass(?:word|wd|phrase)|senha|[_-](?:{_CREDENTIAL})|api[_-]?key): ", _VALUE),
+    (rf"(?<![\w-])--?[\w-]{{0,40}}?(?i:{_PASSWORD}|{_CREDENTIAL}) +(?!-)", _VALUE),
+    (rf"\bset [\w./:-]{{0,80}}?(?i:{_NAME}) +(?!-)", _VALUE),
+    (r"(?i:\b(?:password|identified by) )", _QUOTED),
+    (r"""\s(?:-u ?|--user[ =]|--proxy-user[ =])['"]?[\w.@+-]{1,256}+:(?!//|\d+\s)""", _BARE),
+    (rf"\b(?:mysql\w{{0,8}}|mariadb|7z){_ARGUMENTS} -p", _VALUE),
+    (rf"\b(?:{_TAKES_DASH_P})\b{_ARGUMENTS}(?<= )-p ?", _VALUE),
+    (rf"\b(?:redis-cli{_ARGUMENTS} -a|(?:sqlcmd|zip){_ARGUMENTS} -P) ", _VALUE),
+    (r"\becho (?:-n )?", rf"(?=[^\n|]{{1,300}}+\|{_ARGUMENTS}(?:{_READS_A_PASSWORD})){_VALUE}"),
+    (
+        r"(?<![\w-])",
+        r"(?:(?:gh[pousr]_|github_pat_|glpat-|sk-|[sr]k_(?:live|test)_|xox[abeprs]-|AIza|pypi-Ag)"
+        r"[\w-]{16,}+|(?:npm|hf)_[A-Za-z0-9]{30,}+|A[KS]IA[A-Z0-9]{16}\b"
+        r"|eyJ[\w-]{8,}+\.[\w-]{8,}+\.[\w-]*+)",
+    ),
+)
+
+
+def _names_a_secret(name: str) -> bool:
+    return re.search(rf"(?i:{_NAME})$", name) is not None
+
+
+def secret_values(environment: Mapping[str, str]) -> list[str]:
+    """The values of the variables that are named like credentials."""
+    return [value.strip() for name, value in environment.items() if _names_a_secret(name)]
+
+
+def mask_secrets(text: str, known: Collection[str] = ()) -> str:
+    """`known` holds values that are secret whatever they look like."""
+    for value in sorted(known, key=len, reverse=True):
+        if len(value) >= _SHORTEST_KNOWN:
+            text = text.replace(value, MASK)
+    for lead, secret in _RULES:
+        text = re.sub(f"({lead})(?:{secret})", rf"\1{MASK}", text)
+    return text
+
+
+def mask_json(value: object, known: Collection[str] = ()) -> object:
+    """Masks every string in a JSON value, and the whole of a field such as `"password"`."""
+    if isinstance(value, dict):
+        return {
+            name: MASK
+            if isinstance(part, str) and _names_a_secret(name)
+            else mask_json(part, known)
+            for name, part in value.items()
+        }
+    if isinstance(value, list | tuple):
+        return [mask_json(part, known) for part in value]
+    return mask_secrets(value, known) if isinstance(value, str) else value
