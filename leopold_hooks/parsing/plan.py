@@ -1,0 +1,21 @@
+"""Reads a plan. Any text is a plan: what is wrong with it is for `graph` to say."""
+
+from __future__ import annotations
+
+from leopold_hooks.parsing.plan_markers import read_markers
+from leopold_hooks.parsing.plan_model import Item, Plan, Route
+from leopold_hooks.parsing.plan_outline import read_outline
+from leopold_hooks.parsing.text import split_lines
+
+__all__ = ["Item", "Plan", "Route", "parse_plan", "with_plain_spaces"]
+
+
+def with_plain_spaces(text: str) -> str:
+    """No-break spaces come with pasted text. Every character keeps its column."""
+    return text.replace("\xa0", " ").replace("\u2007", " ").replace("\u202f", " ")
+
+
+def parse_plan(text: str) -> Plan:
+    plan = read_outline(split_lines(with_plain_spaces(text)))
+    read_markers(plan.items, plan.code_lines)
+    return plan

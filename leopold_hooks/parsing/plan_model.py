@@ -1,0 +1,69 @@
+"""A plan as values. Plain classes, because the commit hook cannot afford `dataclasses`."""
+
+from __future__ import annotations
+
+KINDS = ("work", "gate", "verify", "tool", "human", "feedback")
+OUTCOMES = ("ok", "fail", "blocked")
+EXIT = "exit"  # the signal that every `@tool` emits without declaring it
+
+Line = tuple[int, str]  # a line's number, and some of its text
+
+
+class Route:
+    """`@on WHEN -> TARGET`. A test of the outcome has no `key` and no `op`, only a `value`."""
+
+    __slots__ = ("key", "line", "op", "target", "value", "when")
+
+    def __init__(self, when: str, target: int, line: int, test: tuple[str, str, str]) -> None:
+        self.when = when
+        self.target = target  # 0 if no number can be read
+        self.line = line
+        self.key, self.op, self.value = test
+
+
+class Item:
+    """One checkbox, and all that is written under it."""
+
+    kind = "work"
+    label = ""
+    command = ""
+    details = ""  # wrapped lines, sub-bullets and code, without markers
+    after: tuple[int, ...] = ()  # only those that name an earlier item
+    routes: tuple[Route, ...] = ()
+    emits: tuple[tuple[str, str], ...] = ()
+    needs: tuple[str, ...] = ()
+    scenarios: tuple[str, ...] = ()
+
+    # How it was written, for messages and edits.
+    command_line = 0
+    command_is_bare = False  # not in backticks
+    after_written: tuple[Line, ...] = ()  # what stands behind each `after:`
+    needs_written: tuple[Line, ...] = ()
+    emit_lines: tuple[int, ...] = ()
+    prose: tuple[Line, ...] = ()  # the details that are not code
+
+    def __init__(
+        self, index: int, line: int, done: bool, text: str, heading: str, parent: int
+    ) -> None:
+        self.index = index
+        self.line = line
+        self.done = done
+        self.text = text
+        self.heading = heading
+        self.parent = parent
+        self.below: list[Line] = []  # its other lines, as they stand in the file
+
+    @property
+    def emitted_keys(self) -> list[str]:
+        declared = [key for key, _ in self.emits]
+        return [*declared, EXIT] if self.kind == "tool" else declared
+
+
+class Plan:
+    """Item N is `items[N - 1]`."""
+
+    def __init__(self) -> None:
+        self.items: list[Item] = []
+        self.loose: list[Line] = []  # text that belongs to no item
+        self.code_lines: set[int] = set()
+        self.unclosed: Line | None = None  # a fence or a comment that hides a checkbox to the end
