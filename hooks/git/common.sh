@@ -1,0 +1,57 @@
+# shellcheck shell=sh
+# Copied into each hook when it is installed, so that a hook is one file.
+python=python3
+
+# Whether an agent started this git command in a repository that has a leopold project.
+watched() {
+    [ -n "$CLAUDE_CODE_SESSION_ID$CODEX_THREAD_ID$LEOPOLD_RUN" ] &&
+        registry=$(git rev-parse --git-common-dir 2>/dev/null)/leopold-projects &&
+        [ -s "$registry" ]
+}
+
+read_updates() {
+    updates=
+    while IFS= read -r line; do
+        updates="$updates$line
+"
+    done
+}
+
+# Ends the hook if leopold refuses. Returns 1 if leopold could not be asked.
+ask_leopold() {
+    printf %s "$updates" | "$python" -P -m leopold_hooks.entry.git_hook "$@" >&2 2>/dev/null
+    case $? in
+    0) return 0 ;;
+    3) exit 1 ;;
+    esac
+    echo "leopold: this git hook cannot start leopold. The person should run \`leopold init\`." >&2
+    return 1
+}
+
+# The cautious answer for when leopold cannot be asked.
+refuse_if_locked() {
+    if [ -n "$LEOPOLD_RUN" ] || grep -q '^lock' "$registry"; then
+        echo "leopold: refused ($1): the person ships this work. Leave it as it is." >&2
+        exit 1
+    fi
+}
+
+# Runs the hook that was here first, with the same arguments and input.
+run_previous() {
+    previous=${0%/*}/$1.before-leopold
+    shift
+    [ -x "$previous" ] || return 0
+    IFS= read -r shebang <"$previous"
+    case $shebang in
+    '#!'*[/\ ]sh | '#!'*[/\ ][bd]ash | '#!'*[/\ ]sh\ -* | '#!'*[/\ ][bd]ash\ -*)
+        # Hook managers such as husky tell from $0 which hook to run, so it must stay the same.
+        # That is no use to a script that asks bash for its name, or has just restarted $0.
+        if [ "$LEOPOLD_PREVIOUS" != "$previous" ] && ! grep -q BASH_SOURCE "$previous"; then
+            printf %s "$updates" |
+                LEOPOLD_PREVIOUS=$previous ${shebang#??} -c '. "$LEOPOLD_PREVIOUS"' "$0" "$@"
+            return
+        fi
+        ;;
+    esac
+    printf %s "$updates" | "$previous" "$@"
+}
