@@ -1,0 +1,88 @@
+"""The guard's third layer: saves the work tree, the index, and the tips of branches and stashes."""
+
+from __future__ import annotations
+
+import os
+import time
+
+from leopold_hooks.git.run import GitError
+from leopold_hooks.git.snapshot_files import save_files
+from leopold_hooks.git.snapshot_objects import drop_unused_objects, keep_objects
+from leopold_hooks.git.snapshot_refs import read_refs
+from leopold_hooks.git.snapshot_store import Store, copy_file, remove_file
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from leopold_hooks.git.snapshot_store import Files, Record, Refs
+
+TIME_LIMIT = 2.0
+MOST_SNAPSHOTS = 200
+LONGEST_AGE = 7 * 24 * 3600
+_LONGEST_REASON = 500
+_SWEEP_EVERY = 50
+
+
+def take_snapshot(folder: str, reason: str) -> None:
+    """Raises GitError or OSError if it fails, and GitTimeoutError at the time limit."""
+    with Store(folder, time.monotonic() + TIME_LIMIT) as store:
+        record = record_state(store, reason, save_files(store), read_refs(store))
+        try:
+            keep_objects(store)
+            _expire(store, record)
+        except (GitError, OSError):
+            return  # the snapshot stands, and the next one takes up this housekeeping
+
+
+def record_state(store: Store, reason: str, files: Files, refs: Refs) -> Record:
+    """If nothing changed since the latest snapshot, that one gets the new time and reason."""
+    latest = next(iter(store.records()), None)
+    if latest and _is_repeat(store, latest, files, refs):
+        number = latest["id"]
+    else:
+        number = max(store.ids(), default=0) + 1
+        _save_index(store, number)
+    record: Record = {
+        "id": number,
+        "time": time.time(),
+        "reason": reason[:_LONGEST_REASON],
+        "worktree": store.worktree,
+        "files": files,
+        "refs": refs,
+    }
+    store.write(record)
+    return record
+
+
+def _is_repeat(store: Store, latest: Record, files: Files, refs: Refs) -> bool:
+    if "revived" in latest or (latest["files"], latest["refs"]) != (files, refs):
+        return False
+    return _identity(store.index) == _identity(store.saved_index(latest["id"]))
+
+
+def _identity(path: str) -> tuple[int, int] | None:
+    if not os.path.exists(path):
+        return None
+    status = os.stat(path)
+    return status.st_mtime_ns, status.st_size
+
+
+def _save_index(store: Store, number: int) -> None:
+    """Git replaces its index and never writes into it, so a hard link is a copy."""
+    target = store.saved_index(number)
+    remove_file(target)
+    if os.path.exists(store.index):
+        try:
+            os.link(store.index, target)
+        except OSError:
+            copy_file(store.index, target)
+
+
+def _expire(store: Store, newest: Record) -> None:
+    ids, is_aged = store.ids(), False
+    while len(ids) > MOST_SNAPSHOTS:
+        store.forget(ids.pop())
+    while (oldest := store.read(ids[-1])) is None or oldest["time"] < newest["time"] - LONGEST_AGE:
+        store.forget(ids.pop())
+        is_aged = True
+    if is_aged or (newest["id"] % _SWEEP_EVERY == 0 and ids[-1] > 1):
+        drop_unused_objects(store)
