@@ -56,14 +56,24 @@ def is_ours(command: object) -> bool:
     return isinstance(command, str) and command.endswith(_SIGNATURE)
 
 
+def is_in(file_content: bytes) -> bool:
+    """Whether a config file holds a hook of ours, even if the file no longer parses."""
+    return _SIGNATURE.encode() in file_content
+
+
 def program_of(command: str) -> Path:
     """The program that one of our commands starts."""
     return Path(shlex.split(command)[0])
 
 
+def shipped_config(harness: str) -> Json:
+    config: Json = json.loads(shipped_text(f"hooks/{harness}.json"))
+    return config
+
+
 def hook_config(harness: str) -> Json:
     """What `init` adds to the client's settings."""
-    config: Json = json.loads(shipped_text(f"hooks/{harness}.json"))
+    config = shipped_config(harness)
     for event, groups in config["hooks"].items():
         for group in groups:
             for hook in group["hooks"]:

@@ -1,0 +1,47 @@
+import sys
+
+import click
+
+from leopold_hooks.wiring.install import Installation
+from leopold_hooks.wiring.plan_hook import Source
+from leopold_hooks.wiring.site import find_site, shown
+
+
+@click.command("init")
+@click.option(
+    "--harness",
+    "--provider",
+    type=click.Choice(["claude", "codex", "all"], case_sensitive=False),
+    help="The clients to wire. By default, those on the PATH.",
+)
+@click.option("--no-pre-commit", is_flag=True, help="Do not check the plan on commit.")
+@click.option("--repo", metavar="URL", help="Have pre-commit fetch leopold-hooks from here.")
+@click.option("--rev", metavar="REV", help="The tag or commit of --repo.")
+@click.option("--yes", "-y", is_flag=True, help="Do not ask first.")
+def command(
+    harness: str | None, no_pre_commit: bool, repo: str | None, rev: str | None, yes: bool
+) -> None:
+    """Set up a project here: a starter plan, the plan check and the agent hooks.
+
+    It merges into the files that you have. Run it again to repair the hooks after a move.
+
+    \b
+    Example:
+      leopold init --harness claude
+    """
+    if bool(repo) != bool(rev) or (repo and no_pre_commit):
+        raise click.UsageError("--repo and --rev go together, and not with --no-pre-commit.")
+    site = find_site()
+    source = Source(repo, rev) if repo and rev else None
+    installation = Installation(site, harness, pre_commit=not no_pre_commit, source=source)
+    if changes := installation.changes():
+        click.echo("\n".join(changes))
+        if not yes and sys.stdin.isatty():
+            click.confirm("Make these changes, and add git hooks?", default=True, abort=True)
+    installation.apply()
+    for advice in installation.advice():
+        click.echo(f"\n{advice}")
+    if changes:
+        click.echo(f"\nSet up. Next: edit {shown(site.project.plan)}, then `leopold run`.")
+    else:
+        click.echo("Already set up. `leopold doctor` tests the hooks.")

@@ -1,0 +1,20 @@
+import click
+
+from leopold_hooks.wiring.site import find_site
+from leopold_hooks.wiring.uninstall import uninstall
+
+
+@click.command("uninstall")
+@click.option("--yes", "-y", is_flag=True, hidden=True, expose_value=False)  # as `init` takes it
+def command() -> None:
+    """Take out the hooks that `init` put in.
+
+    Your plan, and all else in .leopold/, stays.
+
+    \b
+    Example:
+      leopold uninstall
+    """
+    for line in uninstall(find_site()):
+        click.echo(line)
+    click.echo("Uninstalled. .leopold/ is yours to keep or delete.")

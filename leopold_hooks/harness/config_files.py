@@ -1,0 +1,126 @@
+"""Puts our hooks into the text of a client's config file, and takes them out again.
+
+Text that the client could not read either raises `ValueError`.
+"""
+
+import json
+import re
+import tomllib
+from collections.abc import Iterator
+
+from leopold_hooks.harness.codex_config import toml_value
+from leopold_hooks.harness.hooks import Json, is_ours
+from leopold_hooks.parsing.marked_block import line_end, with_block
+
+#: The files that load from every folder of a checkout, the preferred one first.
+CONFIG_FILES = {
+    "claude": (".claude/settings.local.json",),
+    "codex": (".codex/hooks.json", ".codex/config.toml"),
+}
+_BOM = "\ufeff"
+
+
+def _without_repeats(pairs: list[tuple[str, object]]) -> Json:
+    """Writing the file back would drop all but the last value."""
+    found: Json = {}
+    for key, value in pairs:
+        if key in found:
+            raise ValueError(f"the key {key!r} is there twice")
+        found[key] = value
+    return found
+
+
+def _is_list_of_objects(value: object) -> bool:
+    return isinstance(value, list) and all(isinstance(item, dict) for item in value)
+
+
+def parse_json(text: str) -> Json:
+    config = json.loads(text.removeprefix(_BOM).strip() or "{}", object_pairs_hook=_without_repeats)
+    if not isinstance(config, dict):
+        raise ValueError("it must hold one JSON object")
+    for key in ("hooks", "env"):
+        if not isinstance(config.get(key) or {}, dict):
+            raise ValueError(f"{key!r} must be an object")
+    for event, groups in (config.get("hooks") or {}).items():
+        if not _is_list_of_objects(groups) or not all(
+            _is_list_of_objects(group.get("hooks", [])) for group in groups
+        ):
+            raise ValueError(f"hooks.{event} must be a list of objects, each with a list of hooks")
+    return config
+
+
+def parse_toml(text: str) -> Json:
+    return tomllib.loads(text.removeprefix(_BOM))
+
+
+def _dump_like(text: str, config: Json) -> str:
+    """Without a BOM, which makes Codex skip the file."""
+    indent = re.search(r'^([ \t]+)"', text, re.MULTILINE)
+    dumped = json.dumps(config, indent=indent[1] if indent else 2, ensure_ascii=False)
+    return f"{dumped}\n".replace("\n", line_end(text))
+
+
+def our_hooks(config: Json) -> Iterator[tuple[str, Json, Json]]:
+    """Each of our hooks, after its event and its group."""
+    for event, groups in (config.get("hooks") or {}).items():
+        for group in groups if isinstance(groups, list) else ():
+            for hook in group.get("hooks", ()):
+                if is_ours(hook.get("command")):
+                    yield event, group, hook
+
+
+def _take_out(config: Json, event: str) -> int:
+    """Removes our hooks from one event. Returns the place where they were, or else the end."""
+    groups: list[Json] = config["hooks"][event]
+    place = len(groups)
+    for index, group in reversed(list(enumerate(groups))):
+        others = [hook for hook in group.get("hooks", ()) if not is_ours(hook.get("command"))]
+        if others:
+            group["hooks"] = others
+        elif group.get("hooks"):
+            del groups[place := index]
+    return place
+
+
+def json_with_hooks(text: str, ours: Json) -> str:
+    config = parse_json(text)
+    if "env" in ours:
+        theirs = config.get("env") or {}
+        config["env"] = {**theirs, **ours["env"], **theirs}
+    config["hooks"] = config.get("hooks") or {}
+    for event, groups in ours["hooks"].items():
+        config["hooks"].setdefault(event, [])
+        # Codex keeps its trust by position, so the hooks after ours must not move.
+        place = _take_out(config, event)
+        config["hooks"][event][place:place] = groups
+    is_unchanged = config == parse_json(text) and not text.startswith(_BOM)
+    return text if is_unchanged else _dump_like(text, config)
+
+
+def json_without_hooks(text: str, ours: Json) -> str:
+    """Gives no text at all if nothing else is left."""
+    config = parse_json(text)
+    events = {event for event, _, _ in our_hooks(config)}
+    if not events:
+        return text
+    for event in events:
+        _take_out(config, event)
+        if not config["hooks"][event]:
+            del config["hooks"][event]
+    for name, value in ours.get("env", {}).items():
+        if (config.get("env") or {}).get(name) == value:
+            del config["env"][name]
+    config = {key: value for key, value in config.items() if value or key not in ours}
+    return _dump_like(text, config) if config else ""
+
+
+def toml_with_hooks(text: str, ours: Json) -> str:
+    lines = [
+        line
+        for event, groups in ours["hooks"].items()
+        for group in groups
+        for line in (f"[[hooks.{event}]]", *(f"{key} = {toml_value(group[key])}" for key in group))
+    ]
+    wired = with_block(text, lines)
+    parse_toml(wired)
+    return wired

@@ -1,0 +1,85 @@
+"""`leopold init`: works out what a project lacks, and adds it."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from leopold_hooks.git.backstop import backstop_status, install_push_hook
+from leopold_hooks.harness.clients import TITLES, installed_clients
+from leopold_hooks.harness.config_files import CONFIG_FILES
+from leopold_hooks.store.starter import missing_starters, write_starter
+from leopold_hooks.wiring import agent_hooks, plan_hook
+from leopold_hooks.wiring.edits import Edit, require_writable
+from leopold_hooks.wiring.plan_hook import Source
+from leopold_hooks.wiring.receipt import Receipt
+from leopold_hooks.wiring.site import Site, is_tracked, shown
+
+
+def _harnesses(site: Site, choice: str | None) -> list[str]:
+    """Those that are wired already are always kept, so that running `init` again repairs them."""
+    wanted = {None: installed_clients(), "all": TITLES}.get(choice, {choice: ""})
+    return [name for name in TITLES if name in wanted or agent_hooks.wired_files(site, name)]
+
+
+class Installation:
+    """Making one reads and checks everything. Only `apply` writes."""
+
+    def __init__(
+        self, site: Site, harness: str | None, *, pre_commit: bool, source: Source | None
+    ) -> None:
+        self._site = site
+        self._pre_commit = pre_commit
+        self._receipt = Receipt(site)
+        self._harnesses = _harnesses(site, harness)
+        self._starters = missing_starters(site.project)
+        edits = list(agent_hooks.wiring_edits(site, self._receipt, self._harnesses))
+        if pre_commit:
+            edits.append(plan_hook.adding_edit(site, self._receipt, source))
+        self._edits: list[Edit] = [edit for edit in edits if edit.after != edit.before]
+        for _, path in self._writes():
+            require_writable(path)
+
+    def _writes(self) -> Iterator[tuple[str, Path]]:
+        yield from (("create", Path(self._site.project.path(name))) for name in self._starters)
+        for edit in self._edits:
+            yield "create" if edit.before is None else "update", edit.path
+
+    def changes(self) -> list[str]:
+        """A line for each file. Git's hooks are not among them."""
+        return [f"  {verb}  {shown(path)}" for verb, path in self._writes()]
+
+    def apply(self) -> None:
+        # The receipt goes first, so that an install that is cut short can be taken out.
+        self._receipt.save()
+        for name in self._starters:
+            write_starter(self._site.project, name)
+        for edit in self._edits:
+            edit.apply()
+        if self._pre_commit:
+            plan_hook.install(self._site, self._receipt)
+            self._receipt.save()
+        install_push_hook(self._site.project.root)
+
+    def advice(self) -> Iterator[str]:
+        """What is left for the person to do."""
+        site, changed = self._site, [edit.path for edit in self._edits]
+        if not self._harnesses:
+            yield (
+                "Neither `claude` nor `codex` is on the PATH, so no agent hooks were wired. "
+                "Run `leopold init` again once one is."
+            )
+        for harness in self._harnesses:
+            if not agent_hooks.file_to_wire(site.top, harness):
+                name = shown(site.top / CONFIG_FILES[harness][0])
+                yield (
+                    f"{name} is tracked, so your own {TITLES[harness]} has no hooks; `leopold run` "
+                    f"brings its own. To wire it: git rm --cached {name} && leopold init"
+                )
+        if set(changed) & set(agent_hooks.wired_files(site, "codex")):
+            yield "Codex skips hooks that you have not trusted. Start `codex` here and trust them."
+        config = site.top / plan_hook.CONFIG
+        if config in changed and is_tracked(config):
+            yield f"pre-commit wants its config staged: git add {shown(config)}"
+        if self._pre_commit and not plan_hook.runs_on_commit(site):
+            yield plan_hook.advice(site)
+        if not (backstop := backstop_status(site.project.root)).is_on:
+            yield f"{backstop.reason}\n{backstop.lines_to_add}".strip()

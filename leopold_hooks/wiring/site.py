@@ -1,0 +1,52 @@
+"""The project and the repository that get wired."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+from leopold_hooks.git.repository import require_repository
+from leopold_hooks.git.run import GitError, git
+from leopold_hooks.store.project import Project, find_project
+
+
+@dataclass(frozen=True)
+class Site:
+    project: Project
+    top: Path
+    common_dir: Path
+
+    @property
+    def checkouts(self) -> list[Path]:
+        """In a linked worktree the clients read the main checkout's config, so it counts too."""
+        has_main_checkout = self.common_dir.name == ".git"
+        return list(dict.fromkeys([self.top, *[self.common_dir.parent] * has_main_checkout]))
+
+    def git_config(self, key: str) -> str | None:
+        try:
+            return git(str(self.top), "config", "--get", key)
+        except GitError:
+            return None
+
+
+def find_site() -> Site:
+    """The nearest project in this repository, or else a new one in the working directory."""
+    here = os.getcwd()
+    repository = require_repository(here)
+    project = find_project(here)
+    if project is None or not Path(project.root).is_relative_to(repository.top):
+        project = Project(here)
+    return Site(project, Path(repository.top), Path(repository.common_dir))
+
+
+def is_tracked(path: Path) -> bool:
+    """Whether git tracks the file, or the one that it links to."""
+    target = path.resolve()
+    folder = next(parent for parent in target.parents if parent.is_dir())
+    try:
+        return bool(git(str(folder), "--literal-pathspecs", "ls-files", "--", str(target)))
+    except GitError:
+        return False
+
+
+def shown(path: Path | str) -> str:
+    return os.path.relpath(path)
