@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from leopold_hooks.parsing.plan_model import Plan
+from leopold_hooks.parsing.plan_model import Item, Plan
 
 Edges = list[list[int]]  # by item index; entry 0 is unused
+_LONGEST_SEARCH = 200
 
 
 def successors(plan: Plan) -> Edges:
@@ -16,6 +17,30 @@ def successors(plan: Plan) -> Edges:
             edges[earlier].append(item.index)
         edges[item.index].extend(route.target for route in item.routes if 0 < route.target <= count)
     return edges
+
+
+def _reversed(edges: Edges) -> Edges:
+    backwards: Edges = [[] for _ in edges]
+    for node, targets in enumerate(edges):
+        for target in targets:
+            backwards[target].append(node)
+    return backwards
+
+
+def predecessors(plan: Plan) -> Edges:
+    return _reversed(successors(plan))
+
+
+def leads_to(backwards: Edges, source: int, target: int) -> bool:
+    """Whether there is a way from `source` to `target`. In a very long search, it assumes so."""
+    queue, seen = [target], {target}
+    for node in queue:
+        fresh = set(backwards[node]) - seen
+        if source in fresh or len(seen) > _LONGEST_SEARCH:
+            return source in fresh or source < target
+        seen |= fresh
+        queue += fresh
+    return False
 
 
 def _finishing_order(edges: Edges) -> list[int]:
@@ -33,12 +58,16 @@ def _finishing_order(edges: Edges) -> list[int]:
     return order[:-1]
 
 
+def running_order(plan: Plan) -> list[Item]:
+    """The items of a plan without loops, each behind all that lead to it."""
+    if not any(0 < route.target <= item.index for item in plan.items for route in item.routes):
+        return plan.items
+    return [plan.items[index - 1] for index in _finishing_order(predecessors(plan))]
+
+
 def loops(edges: Edges) -> list[list[int]]:
     """Each group of items that all lead to one another (Kosaraju's algorithm), sorted."""
-    backwards: Edges = [[] for _ in edges]
-    for node, targets in enumerate(edges):
-        for target in targets:
-            backwards[target].append(node)
+    backwards = _reversed(edges)
     groups, placed = [], [False] * len(edges)
     for root in reversed(_finishing_order(edges)):
         if placed[root]:

@@ -25,6 +25,13 @@ def without_comments(text: str) -> str:
     return _OPAQUE.sub(lambda span: "" if span["comment"] else span[0], text).strip()
 
 
+def blank_comments(text: str) -> str:
+    """Like `without_comments`, with every other character in its place."""
+    if "<!--" not in text:
+        return text
+    return _OPAQUE.sub(lambda span: _filler(span) if span["comment"] else span[0], text)
+
+
 def first_code_span(text: str) -> str | None:
     if "`" not in text:
         return None

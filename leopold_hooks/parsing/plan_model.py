@@ -62,7 +62,8 @@ class Item:
 class Plan:
     """Item N is `items[N - 1]`."""
 
-    def __init__(self) -> None:
+    def __init__(self, lines: list[str]) -> None:
+        self.lines = lines  # without the comments that span several of them
         self.items: list[Item] = []
         self.loose: list[Line] = []  # text that belongs to no item
         self.code_lines: set[int] = set()

@@ -16,6 +16,7 @@ _LIST_ENTRY = re.compile(BULLET)
 _FENCE = re.compile(rf"(?:{BULLET})*+(`{{3,}}+(?!.*`)|~{{3,}})")
 _HEADING = re.compile(r"#{1,6}(?:\s|$)")
 _RULE = re.compile(r"(?:[-*_=] *+){3,}+$")
+_EMPTY_COMMENT = "<!---->"
 _NESTING = 2  # the least indentation that puts one list entry inside another
 _TAB = 4
 
@@ -26,7 +27,7 @@ def _indent(line: str) -> int:
 
 class _Outline:
     def __init__(self, lines: list[str]) -> None:
-        self.plan = Plan()
+        self.plan = Plan(lines)
         self.lines = lines
         self.heading = ""
         self.open: list[tuple[int, Item]] = []  # with their indentation, outermost first
@@ -125,7 +126,7 @@ class _Outline:
         return len(self.lines)
 
     def _cut_long_comment(self, start: int, line: str) -> str:
-        """Empty a comment that goes on below this line, and close it on each of its lines."""
+        """Take out a comment that goes on below this line. What follows it keeps its column."""
         column = masked(line).find("<!--")
         if column < 0:
             return line
@@ -137,10 +138,12 @@ class _Outline:
             self._note_unclosed(start, "<!--")
             del self.lines[start:]
         else:
-            rest = self.lines[last - 1].partition("-->")[2]
-            self.lines[start:last] = ["<!---->"] * (last - start)
-            self.lines[last - 1] += rest
-        return line[:column] + "<!---->"
+            comment, closer, rest = self.lines[last - 1].partition("-->")
+            self.lines[start:last] = [_EMPTY_COMMENT] * (last - start)
+            if rest.strip():
+                self.lines[last - 1] = " " * len(comment + closer) + rest
+        self.lines[start - 1] = line[:column] + _EMPTY_COMMENT
+        return self.lines[start - 1]
 
     def _comment_end(self, start: int, is_block: bool) -> int | None:
         """A comment that starts behind text must end in the same paragraph."""
@@ -158,5 +161,5 @@ class _Outline:
 
 
 def read_outline(lines: list[str]) -> Plan:
-    """Each item's `text` still holds its markers. Comments are emptied in `lines` itself."""
+    """Each item's `text` still holds its markers."""
     return _Outline(lines).read()

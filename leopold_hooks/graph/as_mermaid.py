@@ -1,0 +1,49 @@
+"""A plan as a fenced Mermaid flowchart."""
+
+from __future__ import annotations
+
+import re
+
+from leopold_hooks.graph.finding import clipped
+from leopold_hooks.parsing.plan_model import Item, Plan
+
+_SHAPES = {
+    "work": ("[", "]"),
+    "tool": ("[[", "]]"),
+    "verify": ("([", "])"),
+    "gate": ("{{", "}}"),
+    "feedback": ("(", ")"),
+    "human": ("{", "}"),
+}
+# Even inside quotes Mermaid reads HTML, Markdown, maths, icons, directives, its own stand-ins
+# for entities (ﬂ and ¶) and `direction TB`.
+_ACTIVE = re.compile(r"""["#$%&()*:;<>\[\\\]^`{|}~ﬂ¶]|_(?<![^\W_]_)|_(?![^\W_])| (?<=direction )""")
+
+
+def _quoted(text: str) -> str:
+    return '"' + _ACTIVE.sub(lambda found: f"#{ord(found[0])};", text or "?") + '"'
+
+
+def _node(item: Item) -> str:
+    opening, closing = _SHAPES[item.kind]
+    text = f"{item.label} · {item.text}" if item.label else item.text or item.command
+    label = _quoted(f"{item.index} · {clipped(text)}")
+    return f"    n{item.index}{opening}{label}{closing}{':::done' if item.done else ''}"
+
+
+def as_mermaid(plan: Plan) -> str:
+    items = plan.items
+    routes = [(item.index, route) for item in items for route in item.routes]
+    labels = {when: _quoted(clipped(when)) for when in {route.when for _, route in routes}}
+    missing = sorted({route.target for _, route in routes if not 0 < route.target <= len(items)})
+    lines = [
+        "```mermaid",
+        "graph TD",
+        *map(_node, items),
+        *[f'    n{target}>"{target or "?"} · no such item"]' for target in missing],
+        *[f"    n{earlier} --> n{item.index}" for item in items for earlier in item.after],
+        *[f"    n{index} -.->|{labels[route.when]}| n{route.target}" for index, route in routes],
+    ]
+    if any(item.done for item in items):
+        lines.append("    classDef done opacity:0.5")
+    return "\n".join([*lines, "```"])
