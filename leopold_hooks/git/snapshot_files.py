@@ -18,6 +18,7 @@ LARGEST_FILE = 10 * 1024 * 1024
 MOST_IGNORED_FILES = 1000  # more are build products that a pattern such as *.o names one by one
 _BATCH_BYTES = 64 * 1024 * 1024
 _PROJECT = ".leopold/"
+_UNTRACKED = ("ls-files", "-z", "--others", "--exclude-standard")
 
 
 def is_run_file(path: str) -> bool:
@@ -37,22 +38,46 @@ def parents(path: str) -> Iterator[str]:
         yield path
 
 
+def _ignored(store: Store) -> tuple[list[str], set[str]]:
+    """The single ignored files, likeliest to be a person's first, and the ignored folders."""
+    listed = fields(store.real_git(*_UNTRACKED, "--ignored", "--directory"))
+    listed = [path for path in listed if not is_run_file(path.rstrip("/"))]
+    # Git also looks into an ignored folder that holds a tracked file, and also lists a folder
+    # that merely holds nothing but ignored files.
+    entered = {folder for path in listed for folder in parents(path.rstrip("/"))}
+    folders = {path for path in listed if path.endswith("/") and path[:-1] not in entered}
+    ignored = _ignored_among(store, entered)
+    singles = [
+        path for path in listed if not path.endswith("/") and ignored.isdisjoint(parents(path))
+    ]
+    singles.sort(key=lambda path: (not os.path.basename(path).startswith("."), path.count("/")))
+    return singles, folders.union(f"{folder}/" for folder in ignored)
+
+
+def _ignored_among(store: Store, folders: set[str]) -> set[str]:
+    if not folders:
+        return set()
+    asked = joined(f"./{folder}" for folder in folders)  # or a leading colon would be magic
+    try:
+        answer = store.real_git("check-ignore", "--no-index", "-z", "--stdin", stdin=asked)
+    except GitError as error:
+        if error.status != 1:
+            raise
+        return set()
+    return {folder.removeprefix("./") for folder in fields(answer)}
+
+
 def _candidates(store: Store) -> tuple[set[str], set[str]]:
     """The paths to save, and those left out."""
-    listing = ("ls-files", "-z", "--others", "--exclude-standard")
-    paths = set(fields(store.real_git(*listing, "--cached")))
-    ignored = fields(store.real_git(*listing, "--ignored", "--directory"))
-    # A folder that merely holds nothing but ignored files is listed too, and then so are they.
-    looked_into = {f"{folder}/" for path in ignored for folder in parents(path.rstrip("/"))}
-    folders = {path for path in (*paths, *ignored) if path.endswith("/")} - looked_into
-    singles = [path for path in ignored if not path.endswith("/") and not is_run_file(path)]
-    singles.sort(key=lambda path: (not path.rpartition("/")[2].startswith("."), path.count("/")))
+    paths = set(fields(store.real_git(*_UNTRACKED, "--cached")))
+    singles, folders = _ignored(store)
+    folders.update(path for path in paths if path.endswith("/"))  # other repositories
     paths = paths.union(singles[:MOST_IGNORED_FILES]) - folders
     for folder in folders:
         if f"/{folder}".endswith(f"/{_PROJECT}"):  # the plan is work, even if git ignores it
             paths.update(folder + name for name in os.listdir(os.path.join(store.top, folder)))
-    run_files = {path for path in (*paths, *folders) if _PROJECT in path and is_run_file(path)}
-    return paths - run_files, (folders - run_files).union(singles[MOST_IGNORED_FILES:])
+    run_files = {path for path in paths if _PROJECT in path and is_run_file(path)}
+    return paths - run_files, folders.union(singles[MOST_IGNORED_FILES:])
 
 
 def _inspect(store: Store, paths: set[str]) -> Iterator[tuple[str, os.stat_result]]:

@@ -22,7 +22,7 @@ from leopold_hooks.git.run import GitTimeoutError, git
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable
+    from collections.abc import Iterable, Iterator
     from typing import NotRequired, TypedDict
 
     class Files(TypedDict):
@@ -108,6 +108,9 @@ class Store:
     def path(self, *names: str) -> str:
         return os.path.join(self.common_dir, _STORE, *names)
 
+    def exists(self) -> bool:
+        return os.path.isdir(self.path())
+
     def __enter__(self) -> Store:
         os.makedirs(self.path(), 0o700, exist_ok=True)  # it holds files such as .env
         self._lock = os.open(self.path(), os.O_RDONLY)
@@ -177,7 +180,7 @@ class Store:
             return None
         return record
 
-    def records(self) -> Iterable[Record]:
+    def records(self) -> Iterator[Record]:
         """Of this work tree, newest first."""
         found = map(self.read, self.ids())
         return (record for record in found if record and record["worktree"] == self.worktree)

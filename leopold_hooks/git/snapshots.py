@@ -25,7 +25,8 @@ _SWEEP_EVERY = 50
 def take_snapshot(folder: str, reason: str) -> None:
     """Raises GitError or OSError if it fails, and GitTimeoutError at the time limit."""
     with Store(folder, time.monotonic() + TIME_LIMIT) as store:
-        record = record_state(store, reason, save_files(store), read_refs(store))
+        files, refs = save_files(store), read_refs(store)
+        record = record_state(store, reason, files, refs, _repeated(store, files, refs))
         try:
             keep_objects(store)
             _expire(store, record)
@@ -33,12 +34,9 @@ def take_snapshot(folder: str, reason: str) -> None:
             return  # the snapshot stands, and the next one takes up this housekeeping
 
 
-def record_state(store: Store, reason: str, files: Files, refs: Refs) -> Record:
-    """If nothing changed since the latest snapshot, that one gets the new time and reason."""
-    latest = next(iter(store.records()), None)
-    if latest and _is_repeat(store, latest, files, refs):
-        number = latest["id"]
-    else:
+def record_state(store: Store, reason: str, files: Files, refs: Refs, number: int = 0) -> Record:
+    """Writes a new snapshot, or gives snapshot `number` this time and reason."""
+    if not number:
         number = max(store.ids(), default=0) + 1
         _save_index(store, number)
     record: Record = {
@@ -53,10 +51,13 @@ def record_state(store: Store, reason: str, files: Files, refs: Refs) -> Record:
     return record
 
 
-def _is_repeat(store: Store, latest: Record, files: Files, refs: Refs) -> bool:
-    if "revived" in latest or (latest["files"], latest["refs"]) != (files, refs):
-        return False
-    return _identity(store.index) == _identity(store.saved_index(latest["id"]))
+def _repeated(store: Store, files: Files, refs: Refs) -> int:
+    """The latest snapshot's number if nothing has changed since, or else 0."""
+    latest = next(store.records(), None)
+    if not latest or "revived" in latest or (latest["files"], latest["refs"]) != (files, refs):
+        return 0
+    is_same = _identity(store.index) == _identity(store.saved_index(latest["id"]))
+    return latest["id"] if is_same else 0
 
 
 def _identity(path: str) -> tuple[int, int] | None:
