@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 
 MASK = "***"
 _SHORTEST_KNOWN = 8  # a shorter value, such as "true", occurs in ordinary text
+_EXCERPT = 1000
 
 # Every repeat below is bounded, or ends where its next match could start. That keeps time linear.
 _PASSWORD = r"pass(?:word|wd|phrase)|senha|(?<=[_.-])(?:pass|pwd|pw)|(?<![a-z0-9])pass"
@@ -90,3 +91,9 @@ def mask_json(value: object, known: Collection[str] = ()) -> object:
     if isinstance(value, list | tuple):
         return [mask_json(part, known) for part in value]
     return mask_secrets(value, known) if isinstance(value, str) else value
+
+
+def excerpt(text: str, known: Collection[str] = ()) -> str:
+    """The masked start of a text, for a log. Masking reads on, so the cut halves no secret."""
+    masked = mask_secrets(text[: 10 * _EXCERPT], known)
+    return masked if len(masked) <= _EXCERPT else masked[: _EXCERPT - 1] + "…"
