@@ -1,0 +1,161 @@
+import fcntl
+import os
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from leopold_hooks.git import snapshot_files, snapshots
+from leopold_hooks.git.run import GitError, GitTimeoutError
+from leopold_hooks.git.snapshot_store import Store
+from leopold_hooks.git.snapshot_undo import list_snapshots
+from tests.support.layers import everything, go_back, sh, snap
+
+STORE = ".git/leopold/snapshots-v1"
+
+
+def reasons(box):
+    return [listed.snapshot["reason"] for listed in list_snapshots(str(box.root))]
+
+
+def saved_files(box):
+    with Store(str(box.root)) as store:
+        tree = next(store.records())["files"]["tree"]
+        return store.git("ls-tree", "-r", "--name-only", tree).split()
+
+
+def holds(box, content):
+    name = box.git("hash-object", "--stdin", stdin=content)
+    return box.run("git", f"--git-dir={STORE}", "cat-file", "-e", name, status=None).returncode == 0
+
+
+def test_a_snapshot_leaves_no_trace_in_the_repository(box):
+    sh(box, "echo secret >.env; echo edit >>README.md")
+    survey = "git for-each-ref; git reflog --all; git count-objects; git fsck; cksum .git/index"
+    before = everything(box), sh(box, survey).stdout
+    snap(box)
+    assert (everything(box), sh(box, survey).stdout) == before
+    assert (box.root / STORE).stat().st_mode & 0o077 == 0
+
+
+def test_single_ignored_files_are_saved_but_no_ignored_folder_or_large_file(box):
+    box.write(".gitignore", ".env\nbuild/\n")
+    for name in (".env", "config/.env", "build/out", "build/tracked"):
+        box.write(name, "x")
+    box.git("add", "-f", "build/tracked")
+    box.write("fits", bytes(snapshot_files.LARGEST_FILE))
+    box.write("too-large", bytes(snapshot_files.LARGEST_FILE + 1))
+    os.mkfifo(box.root / "pipe")
+    snap(box, cwd="config")
+    expected = [".env", ".gitignore", "README.md", "build/tracked", "config/.env", "fits"]
+    assert saved_files(box) == expected
+
+
+def test_of_too_many_ignored_files_the_hidden_and_shallow_ones_are_saved(box, monkeypatch):
+    monkeypatch.setattr(snapshot_files, "MOST_IGNORED_FILES", 2)
+    box.write(".git/info/exclude", "*.o\n.env\nlocal.cfg\n")
+    for name in ("a/1.o", "a/2.o", "z/z/.env", "local.cfg"):
+        box.write(name, "x")
+    snap(box)
+    assert saved_files(box) == ["README.md", "local.cfg", "z/z/.env"]
+
+
+def test_an_unchanged_state_is_saved_once_under_the_latest_command(box):
+    snap(box, "make test")
+    snap(box, "rm README.md")
+    assert reasons(box) == ["rm README.md"]
+
+
+def test_an_edit_of_the_same_size_in_the_same_second_is_seen(box):
+    for content in "abc":
+        box.write("file", content)
+        snap(box)
+    go_back(box, 2)
+    assert box.read("file") == "b"
+
+
+def test_many_hooks_at_once(box, monkeypatch):
+    monkeypatch.setattr(snapshots, "TIME_LIMIT", 60)
+
+    def work(number):
+        box.write(f"file{number}", "x")
+        snap(box)
+
+    with ThreadPoolExecutor(6) as pool:
+        list(pool.map(work, range(6)))
+    assert saved_files(box) == ["README.md", *(f"file{number}" for number in range(6))]
+
+
+def test_a_snapshot_gives_up_at_the_time_limit(box, monkeypatch):
+    snap(box)
+    monkeypatch.setattr(snapshots, "TIME_LIMIT", 0.2)
+    stuck = os.open(box.root / STORE, os.O_RDONLY)
+    fcntl.flock(stuck, fcntl.LOCK_EX)
+    with pytest.raises(GitTimeoutError):
+        snap(box)
+    os.close(stuck)
+
+
+def test_outside_a_repository_it_fails(box):
+    with pytest.raises(GitError, match="not a git repository"):
+        snap(box, cwd="..")
+
+
+@pytest.mark.parametrize(
+    "damage",
+    ["touch cache/index.lock", "echo junk >cache/index", "rm -r cache", "echo '{' >records/1.json"],
+)
+def test_what_a_crash_leaves_behind_does_no_harm(box, damage):
+    snap(box)
+    sh(box, damage, cwd=STORE)
+    box.write("notes.txt", "mine")
+    snap(box)
+    sh(box, "rm notes.txt")
+    go_back(box)
+    assert box.read("notes.txt") == "mine"
+
+
+def test_a_large_tree_is_read_in_batches(box, monkeypatch):
+    monkeypatch.setattr(snapshot_files, "_BATCH_BYTES", 4)
+    for name in "abc":
+        box.write(name, name * 3)
+    snap(box)
+    assert saved_files(box) == ["README.md", "a", "b", "c"]
+
+
+def test_only_the_newest_are_kept_with_their_contents(box, monkeypatch):
+    monkeypatch.setattr(snapshots, "MOST_SNAPSHOTS", 3)
+    monkeypatch.setattr(snapshots, "_SWEEP_EVERY", 5)
+    for number in "12345":
+        box.write("file", f"version {number}")
+        snap(box, number)
+    assert reasons(box) == ["5", "4", "3"]
+    assert (holds(box, "version 2"), holds(box, "version 3")) == (False, True)
+    assert len(list((box.root / STORE / "records").iterdir())) == 6
+
+
+def test_age_frees_what_git_has_dropped_unless_a_newer_snapshot_needs_it(box, monkeypatch):
+    sh(box, "printf needed >needed; printf stale >stale; git add -A; git commit -qm Both")
+    snap(box, "old")
+    sh(box, "git reset -q HEAD~1; rm stale")
+    sh(box, "git reflog expire --expire=now --all; git gc -q --prune=now")
+    next_week = time.time() + snapshots.LONGEST_AGE + 1
+    monkeypatch.setattr(time, "time", lambda: next_week)
+    snap(box, "new")
+    assert reasons(box) == ["new"]
+    assert not holds(box, "stale")
+    sh(box, "rm needed")
+    go_back(box)
+    assert box.read("needed") == "needed"
+
+
+def test_taking_a_snapshot_loads_no_slow_module(box):
+    script = (
+        "import json, sys; before = set(sys.modules)\n"
+        "from leopold_hooks.git.snapshots import take_snapshot; take_snapshot('.', 'rm x')\n"
+        "print(*set(sys.modules) - before)"
+    )
+    loaded = set(box.run(sys.executable, "-c", script).stdout.split())
+    foreign = {name for name in loaded if not name.startswith("leopold_hooks")}
+    assert foreign <= {"__future__", "fcntl", "select"}
