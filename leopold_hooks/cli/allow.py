@@ -4,6 +4,7 @@ from leopold_hooks.store.events import log_event
 from leopold_hooks.store.lock import give_token
 from leopold_hooks.store.project import require_project
 from leopold_hooks.store.state import ALLOW_COMMIT, ALLOW_PUSH
+from leopold_hooks.wiring.lock import follow_push_token
 
 _TOKENS = {"commit": ALLOW_COMMIT, "push": ALLOW_PUSH}
 
@@ -21,5 +22,6 @@ def command(action: str) -> None:
     """
     project = require_project()
     give_token(project, _TOKENS[action])
+    follow_push_token(project)
     log_event(project, "allowed", action=action, actor="user")
     click.echo(f"The agent may {action} until the run ends or you run `leopold stop`.")

@@ -19,6 +19,7 @@ from leopold_hooks.git.trees import (
     add_files,
     all_changes,
     entries_of,
+    head_tree,
     is_run_file,
     reverse,
     scratch_index,
@@ -117,7 +118,8 @@ def unstage_swept_up(top: str, before: Moment, after: Moment) -> None:
     """Undo what a `git add -A` did to the files that were dirty before."""
     if before.staged and after.staged and before.staged != after.staged:
         dirty = {change.path for change in all_changes(top, before.staged, before.files)}
-        added = all_changes(top, before.staged, after.staged)
+        uncommitted = {change.path for change in all_changes(top, head_tree(top), after.staged)}
+        added = (c for c in all_changes(top, before.staged, after.staged) if c.path in uncommitted)
         set_staged(top, reverse(c for c in added if c.path in dirty or is_run_file(c.path)))
 
 

@@ -4,13 +4,7 @@ from collections import defaultdict
 from collections.abc import Container, Mapping
 
 from leopold_hooks.parsing.plan import Item, Plan, Route
-
-EXIT = "exit"
-
-
-def emitted_keys(item: Item) -> set[str]:
-    """The keys that an item may write."""
-    return {key for key, _ in item.emits} | ({EXIT} if item.kind == "tool" else set())
+from leopold_hooks.parsing.plan_model import EXIT
 
 
 def declared_values(item: Item) -> dict[str, list[str]]:

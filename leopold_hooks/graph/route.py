@@ -9,7 +9,6 @@ from dataclasses import dataclass
 from enum import StrEnum
 from heapq import heappop, heappush
 
-from leopold_hooks.graph.outcomes import emitted_keys
 from leopold_hooks.parsing.plan import Item, Plan
 
 
@@ -83,10 +82,6 @@ class Routing:
     def start(self, index: int) -> None:
         self.status[index] = Status.RUNNING
 
-    def reopen(self, index: int) -> None:
-        self.status[index] = Status.OPEN
-        self._review([index])
-
     def settle(self, index: int, latch: Latch, signals: Iterable[str] = ()) -> None:
         new_keys = set(signals) - self._signals
         self._signals |= new_keys
@@ -148,7 +143,7 @@ class Routing:
             for target in {route.target for route in item.routes} & self.items.keys():
                 self._routers[target].append(item.index)
                 self._successors[item.index].append(target)
-            for key in emitted_keys(item):
+            for key in item.emitted_keys:
                 self.emitters[key].append(item.index)
             for key in item.needs:
                 self._needers[key].append(item.index)
@@ -163,7 +158,7 @@ class Routing:
             self.unhandled.append(index)
 
     def _affected_by(self, index: int) -> list[int]:
-        missing = emitted_keys(self.items[index]) - self._signals
+        missing = set(self.items[index].emitted_keys) - self._signals
         return [*self._successors[index], *(n for key in missing for n in self._needers[key])]
 
     def _is_skipped(self, item: Item) -> bool:

@@ -41,3 +41,15 @@ def take_seat(project: Project) -> Iterator[None]:
         yield
     finally:
         os.close(seat)
+
+
+@contextmanager
+def after_orphans(project: Project) -> Iterator[int]:
+    """Waits until an earlier driver's children are gone. Ours must keep the descriptor open."""
+    os.makedirs(project.path("runs"), exist_ok=True)
+    witness = os.open(project.path("runs"), os.O_RDONLY)
+    try:
+        fcntl.flock(witness, fcntl.LOCK_EX)
+        yield witness
+    finally:
+        os.close(witness)

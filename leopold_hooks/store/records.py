@@ -22,6 +22,8 @@ class Record:
     pending: bool = False
     #: It was ticked by hand, or in another clone.
     adopted: bool = False
+    #: The keys that such an item lacks, and its routes need.
+    owed: list[str] = field(default_factory=list)
     #: The tree from which a running item started in the main work tree.
     before: str = ""
     #: The name of its saved changes, and where they are not in the work tree, their patch.

@@ -9,13 +9,13 @@ from pathlib import Path
 
 from leopold_hooks.shipped import shipped_text
 from leopold_hooks.store.files import write_atomic, write_json
-from leopold_hooks.store.project import FOLDER, Project
+from leopold_hooks.store.project import FOLDER, WORKTREES, Project
 
 DEFAULT_PLAN = f"{FOLDER}/PLAN.md"
 MAX_EXCERPT = 200_000  # bytes of an output that can reach a prompt
 
 
-def digest(text: str) -> str:
+def _digest(text: str) -> str:
     return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:16]
 
 
@@ -41,6 +41,11 @@ def ensure_ignored(project: Project) -> None:
         write_atomic(project.path(".gitignore"), shipped_text("templates/gitignore").encode())
 
 
+def worktree_keys(project: Project) -> list[str]:
+    """The items that have a worktree."""
+    return [folder.name for folder in Path(project.path(WORKTREES)).glob("*")]
+
+
 def unique_name(stem: str) -> str:
     now = time.time_ns() // 1_000_000
     return f"{stem}-{time.strftime('%Y%m%dT%H%M%S', time.gmtime(now // 1000))}.{now % 1000:03}Z"
@@ -52,7 +57,7 @@ class RunFolder:
     def __init__(self, project: Project, plan: str) -> None:
         self.project = project
         self.plan = plan
-        name = "plan" if plan == DEFAULT_PLAN else f"plan-{digest(plan)}"
+        name = "plan" if plan == DEFAULT_PLAN else f"plan-{_digest(plan)}"
         self.path = Path(project.path("runs", name))
         self.records = self.path / "records.jsonl"
         self.numbered_outputs = self.path / "out"
@@ -75,6 +80,13 @@ class RunFolder:
     def save_output(self, key: str, text: str) -> None:
         write_atomic(str(self.output_path(key)), text.encode(errors="replace"))
 
+    def mark_output_failed(self, key: str, summary: str) -> None:
+        """Items that go on regardless read the error first. The whole output moves to the logs."""
+        output = self.output(key)
+        if self.output_path(key).exists():
+            self.output_path(key).replace(self.log_path(key, "failed"))
+        self.save_output(key, f"<error: {summary}>\n{output}")
+
     def number_outputs(self, keys: Iterable[tuple[int, str]]) -> None:
         """Make `$LEOPOLD_OUT/N` the output of the item that is number N now."""
         wanted = {str(index): f"../outputs/{key}" for index, key in keys}
@@ -91,7 +103,7 @@ class RunFolder:
 
     def save_changes(self, changes: Sequence[Sequence[str]], packed: bytes) -> str:
         """Files are never rewritten, so a record always finds the changes that it names."""
-        name = digest(json.dumps(changes))
+        name = _digest(json.dumps(changes))
         write_atomic(str(self.path / "changes" / f"{name}.pack"), packed)
         write_json(str(self.path / "changes" / f"{name}.json"), changes)
         return name

@@ -1,0 +1,27 @@
+"""Options that several commands share."""
+
+from collections.abc import Callable
+from typing import Any
+
+import click
+
+from leopold_hooks.parsing.settings import convert_setting
+
+Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
+
+
+def setting_option(*flags: str, metavar: str, help: str) -> Decorator:
+    """A flag that overrides the setting of its name, and takes the same values."""
+
+    def convert(_: click.Context, option: click.Parameter, text: str | None) -> object:
+        return None if text is None else convert_setting(str(option.name), text, flags[0])
+
+    return click.option(*flags, metavar=metavar, help=help, callback=convert)
+
+
+harness_option = setting_option(
+    "--harness", "--provider", "harness", metavar="claude|codex", help="The client to use."
+)
+plan_option = click.option(
+    "--plan", metavar="PATH", help="A plan other than the one that ran last."
+)

@@ -1,0 +1,35 @@
+import os
+
+import click
+
+from leopold_hooks.engine.in_session import open_run
+from leopold_hooks.engine.lifecycle import preflight
+from leopold_hooks.engine.progress import Terminal
+from leopold_hooks.engine.switch import lock_git
+from leopold_hooks.store.project import require_project
+from leopold_hooks.store.settings import load_settings
+
+
+@click.command("start")
+@click.option("--run", "is_run", is_flag=True, help="Let your open client work through the plan.")
+@click.option("--plan", metavar="PATH", help="For --run: a plan other than .leopold/PLAN.md.")
+def command(is_run: bool, plan: str | None) -> None:
+    """Lock git for the agent in your own open client.
+
+    With --run, prints a prompt to paste there. That session then does the items, one for each turn.
+
+    \b
+    Example:
+      leopold start --run
+    """
+    project = require_project()
+    settings = load_settings(project)
+    if not is_run:
+        lock_git(project)
+        click.echo("Git is locked for agents until `leopold stop`.")
+        return
+    board = preflight(project, os.path.abspath(plan or project.plan), settings)
+    with Terminal(stderr=True) as terminal:
+        prompt = open_run(board, settings, terminal)
+    click.echo("Git is locked. Paste this into Claude Code or Codex:\n", err=True)
+    click.echo(prompt)

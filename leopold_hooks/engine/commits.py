@@ -1,0 +1,143 @@
+"""`leopold commit`: one commit for each finished item, with the repository's hooks running."""
+
+import os
+import re
+import subprocess
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from leopold_hooks.engine.board import Board
+from leopold_hooks.engine.item_changes import load_changes, name_files, uncommitted_records
+from leopold_hooks.errors import InputError, LeopoldError
+from leopold_hooks.git.replay import replay, set_staged
+from leopold_hooks.git.repository import Repository, resolve
+from leopold_hooks.git.run import git
+from leopold_hooks.git.trees import (
+    ABSENT,
+    Change,
+    all_changes,
+    capture,
+    changes_between,
+    entries_of,
+    head_tree,
+    scratch_index,
+    staged_tree,
+    tree_with,
+)
+from leopold_hooks.parsing.text import one_line
+from leopold_hooks.store.events import log_event
+from leopold_hooks.store.records import Record
+
+_SUBJECT_WIDTH = 72
+_UNFINISHED = ("MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "rebase-merge", "rebase-apply")
+
+
+def committable(board: Board) -> list[Record]:
+    return [r for r in uncommitted_records(board) if r.state == "done" or r.routes]
+
+
+def _name(board: Board, record: Record) -> str:
+    item = board.by_key.get(record.key)
+    return f"item {item.index}" if item else f'"{record.text}"'
+
+
+def commit_message(board: Board, record: Record) -> str:
+    item = board.by_key.get(record.key)
+    text = one_line(item.text if item else record.text)
+    gist = re.split(r"(?i)\W+done when:", text)[0] or text
+    subject = one_line(f"Run {item.command}" if item and item.command else gist, _SUBJECT_WIDTH)
+    return "\n\n".join(filter(None, [subject, text * (text not in subject), record.summary]))
+
+
+class Committer:
+    def __init__(self, board: Board, repository: Repository, *, edit: bool = False) -> None:
+        self._board = board
+        self._repository = repository
+        self._top = repository.top
+        self._edit = edit
+        self._queue = committable(board)
+        self._changes = {r.key: load_changes(board, self._top, r) for r in self._queue}
+
+    def commit(self, indices: Sequence[int]) -> Iterator[str]:
+        """Commits the items, or all, in the order in which they ended. Yields lines to print."""
+        board, git_dir = self._board, self._repository.git_dir
+        if any(os.path.exists(os.path.join(git_dir, name)) for name in _UNFINISHED):
+            raise LeopoldError("A merge or rebase is in progress. Finish or abort it first.")
+        wanted = {board.keys[board.item(index).index] for index in indices}
+        for key in sorted(wanted - self._changes.keys()):
+            raise InputError(f"Item {board.by_key[key].index} has no finished, uncommitted work.")
+        if not self._queue:
+            yield "No finished item has uncommitted work."
+        for record in list(self._queue):
+            if record.key in wanted or not wanted:
+                yield from self._commit_one(record)
+                self._queue.remove(record)
+
+    def _paths(self, records: list[Record]) -> set[str]:
+        return {change.path for record in records for change in self._changes[record.key]}
+
+    def _tree_for(self, record: Record, head: str, files: str) -> tuple[str, list[str]]:
+        """HEAD with the item's changes, and the paths that had to be left out."""
+        top, place = self._top, self._queue.index(record)
+        # A file that is as in HEAD was committed by hand or taken back, unless a later item did it.
+        live = {change.path for change in all_changes(top, head, files)}
+        wanted = live | self._paths(self._queue[place + 1 :])
+        changes = [change for change in self._changes[record.key] if change.path in wanted]
+        applied, conflicts = replay(top, changes, head)
+        for earlier in self._queue[:place]:
+            if self._paths([earlier]).intersection(conflicts):
+                mine, theirs = _name(self._board, record), _name(self._board, earlier)
+                raise LeopoldError(f"Commit {theirs} first: {mine} builds on it.")
+        tree = tree_with(top, head, applied)
+        if record.refused_at and resolve(top, f"{record.refused_at}^{{tree}}"):
+            own = self._paths([record])
+            fixes = [c for c in changes_between(top, record.refused_at, files) if c.path in own]
+            tree = tree_with(top, tree, replay(top, fixes, tree).changes)
+        return tree, [path for path in conflicts if path in live]
+
+    def _commit_one(self, record: Record) -> Iterator[str]:
+        board, top, name = self._board, self._top, _name(self._board, record)
+        head, files = head_tree(top), capture(self._repository).files
+        tree, left_out = self._tree_for(record, head, files)
+        if left_out:
+            yield f"Left out of {name}, since they hold your edits too: {name_files(left_out)}"
+        message = commit_message(board, record)
+        if tree != head and not self._git_commit(tree, message):
+            board.save(replace(record, refused_at=record.refused_at or files))
+            raise LeopoldError(
+                f"git refused the commit of {name}. Mend what it reports, then `leopold commit` "
+                "goes on from there, with your fixes to that item's files."
+            )
+        commit = resolve(top, "HEAD") or head
+        self._catch_index_up(record, head, tree)
+        board.save(replace(record, commit=commit, refused_at=""))
+        if tree == head:
+            yield f"Nothing of {name} is left to commit."
+        else:
+            log_event(
+                board.folder.project, "committed", item=record.text, commit=commit, actor="user"
+            )
+            yield f"{commit[:10]} {name}: {message.splitlines()[0]}"
+
+    def _git_commit(self, tree: str, message: str) -> bool:
+        """From an index of its own, so that what else is staged stays out."""
+        with scratch_index(self._repository) as index:
+            git(self._top, "read-tree", "--reset", tree, env=index)
+            options = ["--edit"] if self._edit else ["--cleanup=whitespace"]
+            command = ["git", "commit", "--quiet", *options, "--message", message]
+            return subprocess.run(command, cwd=self._top, env=os.environ | index).returncode == 0
+
+    def _catch_index_up(self, record: Record, old_head: str, tree: str) -> None:
+        """An entry that holds less than the new commit would read as a staged revert."""
+        top, staged = self._top, staged_tree(self._repository)
+        if staged is None:
+            return
+        entries, meant = entries_of(top, staged), entries_of(top, tree)
+        recorded = {(c.path, c.new) for c in self._changes[record.key]}
+        behind = [
+            Change(path, present, new)
+            for path, old, new in all_changes(top, old_head, head_tree(top))
+            if (present := entries.get(path, ABSENT)) in (old, meant.get(path, ABSENT))
+            or (path, present) in recorded
+        ]
+        set_staged(top, behind)
