@@ -1,0 +1,264 @@
+"""Reads words as bash does: quoting, expansions and the bodies of heredocs."""
+
+from __future__ import annotations
+
+from leopold_hooks.parsing.shell.syntax import (
+    MAX_NESTING,
+    MAX_WORDS,
+    Node,
+    Opaque,
+    Parameter,
+    Part,
+    Redirect,
+    ShellLimitError,
+    ShellSyntaxError,
+    Substitution,
+    Text,
+    Word,
+)
+
+WORD_ENDS = " \t\n;&|()<>"
+NAME_CHARACTERS = frozenset("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_")
+_SPECIAL_PARAMETERS = frozenset("@*#?-$!0123456789")
+_OPERATORS = (":-", ":=", ":+", ":?", "##", "%%", "//", "-", "=", "+", "?", "#", "%", "/", ":")
+
+
+class Scanner:
+    """A position in a text. The parser adds the grammar, which words need for `$(...)`."""
+
+    def __init__(self, text: str, depth: int = 0) -> None:
+        self.text = text
+        self.at = 0
+        self.depth = depth
+        self.words_read = 0
+        self.open_substitutions = 0
+        self.heredocs: list[tuple[Redirect, str, bool]] = []  # with delimiter and whether quoted
+
+    def commands_until(self, *ends: str) -> Node:
+        raise NotImplementedError
+
+    def peek(self, count: int = 1) -> str:
+        return self.text[self.at : self.at + count]
+
+    def take(self, *choices: str) -> str:
+        """Steps over the first of the choices that comes next, and returns it."""
+        if self.text.startswith(choices, self.at):
+            for choice in choices:
+                if self.text.startswith(choice, self.at):
+                    self.at += len(choice)
+                    return choice
+        return ""
+
+    def take_name(self) -> str:
+        start = self.at
+        while self.peek() in NAME_CHARACTERS:
+            self.at += 1
+        return self.text[start : self.at]
+
+    def take_until(self, stops: str) -> str:
+        text, start, end = self.text, self.at, len(self.text)
+        at = start
+        while at < end and text[at] not in stops:
+            at += 1
+        self.at = at
+        return text[start:at]
+
+    def expect(self, mark: str) -> None:
+        if not self.take(mark):
+            raise self.error(f"`{mark}`")
+
+    def error(self, expected: str) -> ShellSyntaxError:
+        line = self.text.count("\n", 0, self.at) + 1
+        return ShellSyntaxError(f"{expected} was expected on line {line}")
+
+    def descend(self) -> None:
+        self.depth += 1
+        if self.depth > MAX_NESTING:
+            raise ShellLimitError(MAX_NESTING, "levels of nesting")
+
+    def count_word(self) -> None:
+        self.words_read += 1
+        if self.words_read > MAX_WORDS:
+            raise ShellLimitError(MAX_WORDS, "words")
+
+    def word(self) -> Word:
+        """The next word, which is empty where there is none."""
+        self.count_word()
+        word = self.unquoted(WORD_ENDS)
+        while True:
+            if self.take("<(", ">("):
+                word.append(Substitution(self._substitution(), True, is_file=True))
+            elif word and self.peek() == "(" and self.text[self.at - 1] in "?*+@!":
+                word.append(Opaque(self.bracketed("(", ")")))  # an extended glob
+            else:
+                return word
+            word += self.unquoted(WORD_ENDS)
+
+    def unquoted(self, ends: str) -> Word:
+        word: Word = []
+        while True:
+            if text := self.take_until(ends + "\\'\"$`"):
+                word.append(Text(text, False))
+            mark = self.peek()
+            if not mark or mark in ends:
+                return word
+            if self.take("\\\n"):
+                continue
+            if self.take("\\"):
+                word.append(Text(self.peek() or "\\", True))
+                self.at += len(self.peek())
+            elif self.take("'"):
+                word.append(Text(self.take_until("'"), True))
+                self.expect("'")
+            elif self.take("$'"):
+                word.append(Text(self._ansi_quoted(), True))
+            elif self.take('"', '$"'):
+                word += self.quoted('"') or [Text("", True)]
+                self.expect('"')
+            else:
+                word.append(self._expansion(False))
+
+    def quoted(self, end: str) -> Word:
+        """The inside of double quotes or, with no `end`, of a heredoc."""
+        word: Word = []
+        while True:
+            if text := self.take_until(end + "\\$`"):
+                word.append(Text(text, True))
+            if self.peek() in ("", end):
+                return word
+            if not self.take("\\"):
+                word.append(self._expansion(True))
+            elif not self.take("\n"):
+                word.append(Text(self.take("$", "`", "\\", end) or "\\", True))
+
+    def bracketed(self, opening: str, closing: str) -> Word:
+        """Everything from an opening bracket to the one that matches it."""
+        self.descend()
+        self.expect(opening)
+        word = self.unquoted(opening + closing)
+        while self.peek() == opening:
+            word += self.bracketed(opening, closing)
+            word += self.unquoted(opening + closing)
+        self.expect(closing)
+        self.depth -= 1
+        return word
+
+    def is_at_arithmetic(self) -> bool:
+        """`((a) | b)` starts like arithmetic and is two subshells."""
+        if self.peek(2) != "((":
+            return False
+        depth = 0
+        for at in range(self.at + 1, len(self.text)):
+            depth += (self.text[at] == "(") - (self.text[at] == ")")
+            if depth == 0 or depth > MAX_NESTING:
+                return self.text.startswith("))", at)
+        return True
+
+    def _ansi_quoted(self) -> str:
+        from leopold_hooks.parsing.shell.escapes import unescape
+
+        start = self.at
+        self.take_until("\\'")
+        while self.take("\\"):
+            self.at += len(self.peek())
+            self.take_until("\\'")
+        self.expect("'")
+        return unescape(self.text[start : self.at - 1])
+
+    def _expansion(self, is_quoted: bool) -> Part:
+        if self.take("`"):
+            return Substitution(self._backticks(is_quoted), is_quoted)
+        self.at += 1
+        if self.is_at_arithmetic():
+            return Opaque(self.bracketed("(", ")"))
+        if self.take("("):
+            return Substitution(self._substitution(), is_quoted)
+        if self.take("{"):
+            return self._braced(is_quoted)
+        if self.peek() in _SPECIAL_PARAMETERS:
+            return Parameter(self.take(self.peek()), is_quoted)
+        name = self.take_name()
+        return Parameter(name, is_quoted) if name else Text("$", is_quoted)
+
+    def _substitution(self) -> Node:
+        outer_heredocs, self.heredocs = self.heredocs, []
+        self.open_substitutions += 1
+        body = self.commands_until(")")
+        self.expect(")")
+        self.open_substitutions -= 1
+        self.heredocs = outer_heredocs + self.heredocs
+        return body
+
+    def _backticks(self, is_quoted: bool) -> Node:
+        pieces = [self.take_until("\\`")]
+        while self.take("\\"):
+            pieces += self.take("$", "`", "\\", '"' * is_quoted) or "\\", self.take_until("\\`")
+        self.expect("`")
+        self.count_word()
+        try:
+            return type(self)("".join(pieces), self.depth).commands_until("")
+        except ShellSyntaxError as error:
+            # Bash parses backticks only when it runs them, and goes on after a mistake.
+            return error.before or Opaque([])
+
+    def _braced(self, is_quoted: bool) -> Part:
+        self.descend()
+        name = self.take_name() or self.take("@", "*")
+        index = self.take("[@]", "[*]")[1:2]
+        if not index and self.peek(3)[::2] == "[]" and self.peek(2)[1] in NAME_CHARACTERS:
+            index = self.take(self.peek(3))[1]
+        operator = self.take(*_OPERATORS)
+        if is_quoted and operator.lstrip(":") in ("-", "=", "+", "?"):
+            argument = self._quoted_default()
+        else:
+            argument = self.unquoted("}")
+        self.expect("}")
+        self.depth -= 1
+        if not name or (argument and not operator):
+            return Opaque(argument)
+        return Parameter(name, is_quoted, index, operator, argument)
+
+    def _quoted_default(self) -> Word:
+        """In `"${a:-'$(b)'}"` the single quotes are plain characters, and `b` runs."""
+        word: Word = []
+        while True:
+            word += self.unquoted("}'")
+            if not self.take("'"):
+                return word
+            word.append(Text("'", True))
+
+    def read_heredocs(self) -> None:
+        """Call at the start of a line: the bodies that the line before announced begin here."""
+        heredocs, self.heredocs = self.heredocs, []
+        for redirect, delimiter, is_quoted in heredocs:
+            body = self._heredoc_body(delimiter, redirect.operator == "<<-", is_quoted)
+            redirect.target = [Text(body, True)] if is_quoted else self._expandable(body)
+
+    def _heredoc_body(self, delimiter: str, strips_tabs: bool, is_quoted: bool) -> str:
+        lines = []
+        is_continued = False
+        while self.at < len(self.text):
+            end = self.text.find("\n", self.at)
+            end = len(self.text) if end < 0 else end
+            line = self.text[self.at : end].lstrip("\t" * strips_tabs)
+            if self.open_substitutions and line.startswith(delimiter + ")"):
+                self.at = end - len(line) + len(delimiter)
+                break
+            self.at = min(end + 1, len(self.text))
+            if line == delimiter and not is_continued:
+                break
+            is_continued = not is_quoted and (len(line) - len(line.rstrip("\\"))) % 2 == 1
+            lines.append(line + "\n")
+        return "".join(lines)
+
+    def _expandable(self, body: str) -> Word:
+        """A broken expansion fails the one command, after those ahead of it have run."""
+        scanner = type(self)(body, self.depth)
+        word: Word = []
+        try:
+            while scanner.peek():
+                word += scanner.quoted("\n")
+                word.append(Text(scanner.take("\n"), True))
+        except ShellSyntaxError:
+            word.append(Opaque([]))
+        return word
