@@ -1,0 +1,91 @@
+"""The uncommitted work in one work tree, as the earlier commands of the line leave it."""
+
+from __future__ import annotations
+
+import os
+
+from leopold_hooks.git.intent.view import View
+from leopold_hooks.parsing.shell.command import UNKNOWN
+
+STAGED, UNSTAGED, UNTRACKED, SAVED = "staged", "unstaged", "untracked", "saved"
+TRACKED = (STAGED, UNSTAGED)
+UNCOMMITTED = (*TRACKED, UNTRACKED)
+EVERYTHING = [":/"]
+
+_CACHES = (".pyc", ".pyo", ".DS_Store")
+_BUILD_PRODUCTS = (
+    *(".a", ".class", ".coverage", ".dll", ".dylib", ".eslintcache", ".exe", ".jar", ".log"),
+    *(".map", ".o", ".obj", ".out", ".pid", ".so", ".swp", ".tmp", ".tsbuildinfo"),
+)
+_MAX_PATHSPECS = 1000
+
+
+class Change:
+    """`blob` is empty for content that is on disk only. The path starts at the top."""
+
+    def __init__(self, path: str, place: str, blob: str = "") -> None:
+        self.path = path
+        self.place = place
+        self.blob = blob
+
+
+class Move:
+    """A command that takes work from some places to another, as `add` and `stash` do."""
+
+    def __init__(self, view: View, pathspecs: list[str], places: tuple[str, ...], to: str) -> None:
+        self.view = view
+        self.pathspecs = pathspecs
+        self.places = places
+        self.to = to
+
+
+def pending_work(
+    view: View, pathspecs: list[str], places: tuple[str, ...], moves: list[Move]
+) -> list[Change]:
+    """The changes that are in one of `places` after the moves."""
+    changes = _status(view, pathspecs)
+    for move in moves if changes else ():
+        covered = {change.path for change in _status(move.view, move.pathspecs)}
+        for change in changes:
+            if change.place in move.places and change.path in covered:
+                change.place = move.to
+    return [change for change in changes if change.place in places]
+
+
+def is_valuable_if_ignored(path: str) -> bool:
+    """A single ignored file such as `.env` is work. An ignored folder can be built again."""
+    return not path.endswith(("/", *_CACHES, *_BUILD_PRODUCTS)) and _has_content(path)
+
+
+def as_pathspecs(words: list[str]) -> list[str]:
+    """What cannot be worked out may be any path."""
+    if len(words) > _MAX_PATHSPECS or any(word.startswith(UNKNOWN) for word in words):
+        return EVERYTHING
+    return [word.replace(UNKNOWN, "*") for word in words if word] or [":(exclude)*"]
+
+
+def _has_content(path: str) -> bool:
+    return os.path.lexists(path) and os.lstat(path).st_size > 0
+
+
+def _status(view: View, pathspecs: list[str]) -> list[Change]:
+    """Deleting or renaming a file loses no content, and a conflict can be made again."""
+    words = ("status", "--porcelain=v2", "-z", "-uall", "--no-renames", "--ignore-submodules")
+    changes, committed = [], set()
+    for entry in view.ask(*words, "--", *as_pathspecs(pathspecs)).split("\0"):
+        if entry.startswith("? ") and not entry.endswith(_CACHES):
+            changes.append(Change(entry[2:], UNTRACKED))
+        elif entry.startswith("1 "):
+            _, marks, *_, head_blob, index_blob, path = entry.split(" ", 8)
+            committed.add(head_blob)
+            changes += [Change(path, STAGED, index_blob)] * (marks[0] not in ".D")
+            changes += [Change(path, UNSTAGED)] * (marks[1] not in ".D")
+    return [
+        change
+        for change in changes
+        if (
+            change.blob not in committed
+            if change.blob
+            else _has_content(f"{view.top}/{change.path}")
+        )
+    ]

@@ -1,0 +1,148 @@
+"""Holds what a git command would do against what the project allows."""
+
+from __future__ import annotations
+
+import os
+
+from leopold_hooks.git.intent import forecast as effects
+from leopold_hooks.git.intent.call import GitCall, is_git
+from leopold_hooks.git.intent.changes import EVERYTHING, STAGED, TRACKED, UNCOMMITTED, UNSTAGED
+from leopold_hooks.git.intent.forecast import Effect, Forecast, World, is_within
+from leopold_hooks.git.intent.verbs import forecast
+from leopold_hooks.git.run import GitError
+from leopold_hooks.guard.deletion import play_deletion, vital_folder
+from leopold_hooks.guard.policy import Policy
+from leopold_hooks.guard.protected import HOOKS_SETTING, Protection, work_tree_top
+from leopold_hooks.guard.verdict import Verdict, refuse
+from leopold_hooks.guard.writes import Write
+from leopold_hooks.parsing.shell.command import UNKNOWN, Command, Scope, resolve_path
+from leopold_hooks.parsing.shell.options import Options
+from leopold_hooks.store.state import ALLOW_COMMIT, ALLOW_PUSH
+
+
+class GitRules:
+    """For one line: it remembers what the earlier commands would have done."""
+
+    def __init__(self, cwd: str, policy: Policy, protection: Protection) -> None:
+        #: The first command that may run only after a snapshot.
+        self.risk = ""
+        self.folders: list[str] = []
+        self._policy = policy
+        self._protection = protection
+        self._world = World()
+        self._root = policy.project.root if policy.project else work_tree_top(cwd)
+
+    def judge(self, command: Command) -> tuple[Verdict | None, list[tuple[str, str]]]:
+        """The refusal, if any, and each script that git would run, with its folder."""
+        call = GitCall(command)
+        self.folders.append(call.location.get("GIT_WORK_TREE", call.folder))
+        try:
+            git = forecast(call, self._world)
+        except GitError as error:
+            git = Forecast(call, self._world)
+            git.note(effects.UNCLEAR, f"effect ({error})")
+        scripts = [(e.detail, e.where) for e in git.effects if e.kind == effects.RUN]
+        return self._first_refusal(git, command.source), scripts
+
+    def judge_deletion(self, command: Command, write: Write) -> Verdict | None:
+        if write.is_deep and (name := vital_folder(write, self._root)):
+            return refuse("outside", command.source, name)
+        if not self._root or UNKNOWN in write.path:
+            return None
+        git = self._forecast_in(self._root)
+        play_deletion(write, git)
+        return self._first_refusal(git, command.source, can_be_undone=".git" not in write.path)
+
+    def see_read_only(self, command: Command, commands: list[Command]) -> None:
+        """`git diff > file` keeps a copy of the changes."""
+        call = GitCall(command) if is_git(command) else None
+        is_kept = any(other.writes and other.source == command.source for other in commands)
+        if call and call.verb == "diff" and is_kept:
+            options = Options("cached,staged", call.arguments)
+            if not options.values.keys() - {"staged", "binary", "p", "no-color"}:
+                paths = [word for word in options.operands if word != "HEAD"]
+                places = (STAGED,) if options.has("staged") else (UNSTAGED,)
+                whole = TRACKED if "HEAD" in options.operands else places
+                Forecast(call, self._world).move(paths or EVERYTHING, whole)
+
+    def see_backup(self, command: Command) -> None:
+        git = self._forecast_in(command.cwd)
+        words = Options("f=" * (command.program == "tar"), command.words[1:]).operands
+        paths = [git.path(word) for word in (words if command.program == "tar" else words[:-1])]
+        if inside := [path for path in paths if git.view.top and is_within(path, git.view.top)]:
+            git.move(inside, UNCOMMITTED)
+
+    def _forecast_in(self, folder: str) -> Forecast:
+        return Forecast(GitCall(Command(["git"], Scope(folder, {}), "")), self._world)
+
+    def _first_refusal(
+        self, git: Forecast, source: str, *, can_be_undone: bool = True
+    ) -> Verdict | None:
+        losses = [effect.detail for effect in git.effects if effect.kind == effects.DISCARD]
+        settings = self._policy.settings
+        if losses and not (settings.discard == "snapshot" and settings.snapshots and can_be_undone):
+            return refuse("discard", source, "; ".join(dict.fromkeys(losses)))
+        for effect in git.effects:
+            if effect.kind in (effects.DISCARD, effects.RISK, effects.UNCLEAR):
+                self.risk = self.risk or source
+            if verdict := self._refusal(effect, git, source):
+                return verdict
+        return None
+
+    def _refusal(self, effect: Effect, git: Forecast, source: str) -> Verdict | None:
+        match effect.kind:
+            case effects.COMMIT:
+                if any(policy.forbids_without(ALLOW_COMMIT) for policy in self._policies(git)):
+                    return refuse("commit", source)
+            case effects.PUSH | effects.FORCE | effects.LEASE:
+                if rule := self._push_rule(effect, git):
+                    return refuse(rule, source)
+            case effects.UNCLEAR if self._policy.is_locked:
+                return refuse("unclear", source, f"its {effect.detail} cannot be worked out")
+            case effects.CONFIGURE if effect.detail in (HOOKS_SETTING, "core"):
+                if any(policy.is_locked for policy in self._policies(git)):
+                    return refuse("unlock", source, "switch off git's hooks")
+            case effects.REMOVE:
+                self.folders += [effect.detail] * os.path.isfile(f"{effect.detail}/.git")
+                if name := self._protection.reached_by(Write(effect.detail, is_deep=True)):
+                    return refuse("unlock", source, f"remove {name}")
+        return None
+
+    def _push_rule(self, effect: Effect, git: Forecast) -> str:
+        if not self._policies(git) and self._is_scratch_remote(effect.where):
+            return ""
+        policies = [self._policy, *self._policies(git)]
+        is_locked = any(policy.is_locked for policy in policies)
+        may_lease = policies[-1].settings.force == "lease" and not is_locked
+        if effect.kind == effects.FORCE or (effect.kind == effects.LEASE and not may_lease):
+            return "force"
+        return "push" * any(policy.forbids_without(ALLOW_PUSH) for policy in policies)
+
+    def _policies(self, git: Forecast) -> list[Policy]:
+        """Those of the projects that the repository belongs to. A throw-away one has none."""
+        if git.is_new_repository:
+            return []
+        there = self._protection.policy_at(git.call.folder)
+        own = [self._policy] * (git.is_lost or self._is_ours(git))
+        return own if there is self._policy else [*own, there]
+
+    def _is_ours(self, git: Forecast) -> bool:
+        view, root = git.view, self._root
+        if not root or (view.top and is_within(root, view.top)):
+            return True
+        ours = self._world.view(root).common_dir
+        if ours and view.common_dir:
+            return is_within(view.common_dir, ours)  # a worktree's is the same, a submodule's below
+        return is_within(os.path.realpath(view.folder), root)
+
+    def _is_scratch_remote(self, where: str) -> bool:
+        """A folder on this machine that is neither the project nor one of its remotes."""
+        if self._world.made_around(where):
+            return True
+        if not (where.startswith("/") and os.path.isdir(where)):
+            return False
+        view = self._world.view(self._root or "/")
+        urls = [url for key, urls in view.config.items() if key.endswith("url") for url in urls]
+        ours = [resolve_path(view.top, url.removeprefix("file://")) for url in urls]
+        real = os.path.realpath(where)
+        return not any(is_within(real, os.path.realpath(p)) for p in [view.top or "/", *ours])

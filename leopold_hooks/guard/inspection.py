@@ -1,0 +1,152 @@
+"""Goes through the commands of a line that may change something. The first refusal stands."""
+
+from __future__ import annotations
+
+import os
+
+from leopold_hooks.git.intent.call import is_git
+from leopold_hooks.guard.policy import Policy
+from leopold_hooks.guard.protected import (
+    Protection,
+    hides_from_git_hooks,
+    persons_command,
+    work_tree_top,
+)
+from leopold_hooks.guard.read_only import is_read_only
+from leopold_hooks.guard.verdict import Verdict, refuse
+from leopold_hooks.guard.writes import Write, writes_of
+from leopold_hooks.parsing.shell.command import UNKNOWN, Command, Scope, resolve_path
+from leopold_hooks.parsing.shell.syntax import MAX_NESTING, ShellLimitError
+from leopold_hooks.parsing.shell.walker import Walker
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from leopold_hooks.guard.git_rules import GitRules
+
+_BACKUPS = ("cp", "mv", "rsync", "tar")
+_MAX_PATHS_TRACED = 200
+
+
+def inspect(line: str, cwd: str, walker: Walker, policy: Policy) -> Verdict:
+    if _may_gain_from_asking(walker.commands):
+        from leopold_hooks.guard.queries import ask_git
+
+        walker = Walker(Scope(cwd, os.environ), os.path.isdir, ask_git)
+        walker.walk(line)
+    inspection = _Inspection(cwd, policy)
+    verdict = inspection.refusal(walker) or inspection.permit()
+    verdict.commands = inspection.commands
+    return verdict
+
+
+def _may_gain_from_asking(commands: list[Command]) -> bool:
+    return any(map(is_git, commands)) and any(
+        UNKNOWN in "".join([command.cwd, *command.words, *command.writes])
+        and not is_read_only(command)
+        for command in commands
+    )
+
+
+class _Inspection:
+    def __init__(self, cwd: str, policy: Policy) -> None:
+        self.commands: list[Command] = []
+        self._cwd = cwd
+        self._policy = policy
+        self._protection = Protection(policy)
+        self._git_rules: GitRules | None = None
+        self._folders: dict[str, None] = {}
+        self._paths: dict[str, None] = {}
+
+    @property
+    def _git(self) -> GitRules:
+        if self._git_rules is None:
+            from leopold_hooks.guard.git_rules import GitRules
+
+            self._git_rules = GitRules(self._cwd, self._policy, self._protection)
+        return self._git_rules
+
+    def refusal(self, walker: Walker, depth: int = 0) -> Verdict | None:
+        if depth > MAX_NESTING:
+            raise ShellLimitError(MAX_NESTING, "levels of nesting")
+        start = len(self.commands)
+        self.commands += walker.commands
+        for command in walker.commands:
+            if verdict := self._custom(command) or self._built_in(command, depth):
+                return verdict
+        for script, mistake in walker.mistakes:
+            self._folders[self._cwd] = None
+            if self._policy.is_locked and "git" in script.lower():
+                return refuse("unclear", script, f"it cannot be parsed ({mistake})")
+        if self._policy.fault and self._folders and not start:
+            return refuse("error", "", self._policy.fault)
+        return None
+
+    def _custom(self, command: Command) -> Verdict | None:
+        for rule in self._policy.settings.deny:
+            from leopold_hooks.guard.custom import denied_words, matches
+
+            if matches(denied_words(rule), command.words):
+                return refuse("custom", command.source, rule)
+        return None
+
+    def _built_in(self, command: Command, depth: int) -> Verdict | None:
+        if is_read_only(command):
+            if self._git_rules or is_git(command):
+                self._git.see_read_only(command, self.commands)
+            return None
+        self._folders[command.cwd] = None
+        writes = writes_of(command)
+        named = [resolve_path(command.cwd, word) for word in command.words[1:] if "/" in word]
+        self._paths.update(dict.fromkeys([*named, *(write.path for write in writes)]))
+        verdict = self._deletion(command, writes) or self._unlock(command, writes)
+        if command.program in _BACKUPS and any(map(is_git, self.commands)):
+            self._git.see_backup(command)
+        if verdict or not is_git(command):
+            return verdict
+        verdict, scripts = self._git.judge(command)
+        for script, folder in scripts:
+            scope = Scope(folder, os.environ)
+            scope.env = command.env
+            walker = Walker(scope, os.path.isdir)
+            walker.walk(script)
+            for inner in walker.commands:
+                inner.source = command.source
+            verdict = verdict or self.refusal(walker, depth + 1)
+        return verdict
+
+    def _deletion(self, command: Command, writes: list[Write]) -> Verdict | None:
+        for write in writes:
+            may_matter = write.deletes and (write.is_deep or ".git" in write.path)
+            if may_matter and (verdict := self._git.judge_deletion(command, write)):
+                return verdict
+        return None
+
+    def _unlock(self, command: Command, writes: list[Write]) -> Verdict | None:
+        for write in writes:
+            if name := self._protection.reached_by(write):
+                return refuse("unlock", command.source, f"change {name}")
+        if persons_command(command) and self._protection.policy_at(command.cwd).is_locked:
+            return refuse("unlock", command.source, "steer the run")
+        is_opaque = bool(command.words) and not is_git(command)
+        if self._policy.is_locked and is_opaque and hides_from_git_hooks(command):
+            return refuse("unlock", command.source, "run a program with git's hooks switched off")
+        return None
+
+    def permit(self) -> Verdict:
+        verdict = Verdict()
+        if self._folders and self._policy.settings.snapshots:
+            verdict.snapshot_folders = self._work_trees()
+            verdict.risk = self._git_rules.risk if self._git_rules else ""
+        return verdict
+
+    def _work_trees(self) -> list[str]:
+        """Those that the commands run in, and those of the project that they name a path in."""
+        folders = [*self._folders, *(self._git_rules.folders if self._git_rules else ())]
+        tops = [work_tree_top(folder) for folder in folders if UNKNOWN not in folder]
+        project = self._policy.project
+        home = work_tree_top(project.root if project else self._cwd)
+        for path in list(self._paths)[:_MAX_PATHS_TRACED]:
+            top = "" if UNKNOWN in path else work_tree_top(path)
+            if top == home or os.path.isfile(f"{top}/.git"):
+                tops.append(top)
+        return list(dict.fromkeys(map(os.path.realpath, filter(None, tops)))) or [home] * bool(home)

@@ -1,0 +1,59 @@
+"""A tool call in, a verdict out, with no side effect.
+
+Most calls only read. They are settled here, before the rules are even loaded.
+"""
+
+from __future__ import annotations
+
+import os
+
+from leopold_hooks.guard.policy import Policy
+from leopold_hooks.guard.read_only import is_read_only
+from leopold_hooks.guard.verdict import Verdict, refuse
+from leopold_hooks.parsing.shell.command import UNKNOWN, Scope
+from leopold_hooks.parsing.shell.syntax import ShellLimitError
+from leopold_hooks.parsing.shell.walker import Walker
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from leopold_hooks.harness.payloads import ToolCall
+    from leopold_hooks.store.project import Project
+
+
+def judge_command(
+    command: str, cwd: str, project: Project | None, *, locked: bool | None = None
+) -> Verdict:
+    """With `locked`, judges as if the lock were on, or off, whatever it is now."""
+    policy = Policy(project, locked)
+    line, cwd = command.replace(UNKNOWN, ""), os.path.abspath(cwd)
+    try:
+        walker = Walker(Scope(cwd, os.environ), os.path.isdir)
+        walker.walk(line)
+        only_reads = not walker.mistakes and all(map(is_read_only, walker.commands))
+        if only_reads and not policy.settings.deny:
+            verdict = Verdict()
+            verdict.commands = walker.commands
+        else:
+            from leopold_hooks.guard.inspection import inspect
+
+            verdict = inspect(line, cwd, walker, policy)
+    except ShellLimitError as error:
+        return refuse("limit", command, str(error))
+    verdict.is_read_only = only_reads
+    return verdict
+
+
+def judge_call(call: ToolCall, project: Project | None) -> Verdict:
+    if call.tool == "PowerShell":
+        from leopold_hooks.parsing.shell.powershell import as_bash
+
+        verdict = judge_command(as_bash(call.command), call.cwd, project)
+        verdict.is_read_only = False  # the translation is too rough to promise that
+        return verdict
+    if call.is_shell:
+        return judge_command(call.command, call.cwd, project)
+    if call.is_edit:
+        from leopold_hooks.guard.protected import judge_edit
+
+        return judge_edit(call, Policy(project))
+    return Verdict()

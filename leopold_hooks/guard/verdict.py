@@ -1,0 +1,67 @@
+"""What the guard answers, and the words of its refusals."""
+
+from __future__ import annotations
+
+from leopold_hooks.parsing.text import one_line
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from leopold_hooks.parsing.shell.command import Command
+
+_MAX_QUOTED = 160
+_MAX_DETAIL = 400
+
+#: For each rule, what is wrong and the safe way on. None of them tells how to lift the lock.
+_REASONS = {
+    "commit": "would put a new commit on a branch, and git is locked. Leave your changes in the "
+    "work tree, staged if you like: the person commits them. To combine branches, use "
+    "--no-commit or --ff-only.",
+    "push": "would change a remote, and git is locked. Leave the work here: the person pushes it.",
+    "force": "would rewrite or delete a ref on a remote, which can lose other people's work. "
+    "Leave that to the person.",
+    "discard": "would destroy work that exists nowhere else: {}. Name only what you mean to drop "
+    "and edit it back by hand, or keep the work first with `git stash push` or `git branch`.",
+    "unlock": "would {}, which only the person does while git is locked. Go on with your task, "
+    "and say in your reply if it cannot be done without that.",
+    "custom": "matches `deny: {}` in the project's guardrails. Leave that to the person.",
+    "outside": "would delete {}. Name only the files and folders that you mean to remove.",
+    "unclear": "runs git, but {}, and git is locked. Write the command out plainly.",
+    "read-only": "would edit a file, and this session may only read. Report what you found.",
+    "limit": "cannot be checked: {}. Put long text in a file, and split the command.",
+    "error": "cannot be checked: {} Tell the person; `leopold doctor` may show the cause.",
+}
+
+
+class Verdict:
+    def __init__(self) -> None:
+        #: The class that refuses, or nothing.
+        self.rule = ""
+        #: The whole message for the agent.
+        self.refusal: str | None = None
+        self.is_read_only = False
+        #: The work trees to save before the command runs.
+        self.snapshot_folders: list[str] = []
+        #: The part of the line that may run only once they are saved, if there is one.
+        self.risk = ""
+        self.commands: list[Command] = []
+
+    @property
+    def needs_snapshot(self) -> bool:
+        return bool(self.snapshot_folders)
+
+
+def refuse(rule: str, part: str, detail: str = "") -> Verdict:
+    return refuse_because(rule, part, _REASONS[rule].format(excerpt(detail, _MAX_DETAIL)))
+
+
+def refuse_because(rule: str, part: str, reason: str) -> Verdict:
+    verdict = Verdict()
+    verdict.rule = rule
+    subject = f"`{excerpt(part)}`" if part else "this call"
+    verdict.refusal = f"Refused by the Leopold guard ({rule}): {subject} {reason}"
+    return verdict
+
+
+def excerpt(text: str, width: int = _MAX_QUOTED) -> str:
+    """Safe to print, whatever the text holds."""
+    return one_line(text[: 8 * width], width).encode(errors="replace").decode()

@@ -1,0 +1,145 @@
+"""Which files the common programs write or delete. To cover another, add a row."""
+
+from __future__ import annotations
+
+import os
+import re
+
+from leopold_hooks.harness.payloads import patched_paths
+from leopold_hooks.parsing.shell.command import UNKNOWN, Command, resolve_path
+from leopold_hooks.parsing.shell.options import Options
+
+_ALL, _LAST, _AFTER_FIRST = slice(None), slice(-1, None), slice(1, None)
+_COPY = "t,target-directory= S,suffix= r,R,a,archive,recursive"
+
+#: The options that take a value, and which operands are written.
+_WRITERS = {
+    "chmod": ("R,recursive", _ALL),
+    "chown": ("R,recursive", _AFTER_FIRST),
+    "cp": (_COPY, _LAST),
+    "ed": ("", _ALL),
+    "ex": ("c=", _ALL),
+    "gzip": ("", _ALL),
+    "install": (f"{_COPY} m,mode= o,owner= g,group=", _LAST),
+    "ln": (_COPY, _LAST),
+    "mkdir": ("m,mode=", _ALL),
+    "mkfifo": ("m,mode=", _ALL),
+    "mv": (_COPY, _LAST),
+    "patch": ("i,input= p,strip= d,directory=", slice(1)),
+    "rmdir": ("", _ALL),
+    "rsync": (f"{_COPY.partition(' ')[2]} e,rsh= exclude= include=", _LAST),
+    "shred": ("n= s=", _ALL),
+    "sponge": ("", _ALL),
+    "tee": ("", _ALL),
+    "touch": ("d,date= r,reference= t=", _ALL),
+    "truncate": ("s,size= r,reference=", _ALL),
+    "unlink": ("", _ALL),
+    "vi": ("c=", _ALL),
+    "vim": ("c=", _ALL),
+}
+#: Programs that write their operands when they are given `in-place`.
+_EDITORS = {
+    "awk": "i,in-place= F= v= f=",
+    "gawk": "i,in-place= F= v= f=",
+    "perl": "i,in-place? e,E= I? M? m?",
+    "ruby": "i,in-place? e= r? I?",
+    "sed": "i,I,in-place? e,expression= f,file=",
+    "yq": "i,inplace,in-place",
+}
+#: Programs that write the value of `output`.
+_WITH_OUTPUT = {
+    "curl": "o,output=",
+    "git": "output=",
+    "sort": "o,output=",
+    "wget": "O,output-document,output=",
+}
+_COPIERS = ("cp", "install", "ln", "mv", "rsync")
+_REMOVERS = ("rm", "rimraf", "trash", "trash-put")
+_WILDCARD = re.compile(r"(\*\*|\*|\?|\[[!^]?\]?[^]]*\])")
+_MAX_WILDCARDS = 6
+
+
+class Write:
+    """`path` is absolute and may be a glob. With `is_deep`, all that is below it goes too."""
+
+    def __init__(self, path: str, *, is_deep: bool = False, deletes: bool = False) -> None:
+        self.path = path
+        self.is_deep = is_deep
+        self.deletes = deletes
+
+    def hits(self, path: str) -> bool:
+        """Whether it reaches the path: by name, from a folder above, or at something inside."""
+        if f"{self.path}/".startswith(f"{path}/"):
+            return True
+        folder = path
+        while not self.names(folder):
+            if not self.is_deep or folder == "/":
+                return False
+            folder = os.path.dirname(folder)
+        return True
+
+    def names(self, path: str) -> bool:
+        pieces = _WILDCARD.split(self.path)
+        if self.path == path or not 1 < len(pieces) <= 2 * _MAX_WILDCARDS + 1:
+            return self.path == path
+        pattern = re.escape(pieces[0])
+        for wildcard, text in zip(pieces[1::2], pieces[2::2], strict=True):
+            skips_hidden = pattern.endswith("/") and wildcard != "**"
+            pattern += r"(?!\.)" * skips_hidden + _as_pattern(wildcard) + re.escape(text)
+        return re.fullmatch(pattern, path, re.DOTALL) is not None
+
+
+def _as_pattern(wildcard: str) -> str:
+    if wildcard.startswith(("[!", "[^")):
+        return f"[^/{re.escape(wildcard[2:-1])}]"
+    return {"**": ".*", "*": "[^/]*"}.get(wildcard, "[^/]")
+
+
+def real_path(folder: str, word: str, *, follows: bool = True) -> str:
+    """Deleting a symbolic link does not follow it, unless it is written with a final slash."""
+    path = resolve_path(folder, word)
+    if UNKNOWN in path:
+        return path
+    path = os.path.join(folder, word).encode(errors="replace").decode()
+    parent, name = os.path.split(path)
+    if follows or name in ("", ".", ".."):
+        return os.path.realpath(path)
+    return os.path.join(os.path.realpath(parent), name)
+
+
+def writes_of(command: Command) -> list[Write]:
+    program, arguments = command.program, command.words[1:]
+    if program in _REMOVERS:
+        options = Options("r,R,recursive", arguments)
+        return _removals(command, options.operands, options.has("recursive") or program != "rm")
+    words = command.writes
+    if program in _WRITERS:
+        return _written(command, Options(_WRITERS[program][0], arguments))
+    if program in _EDITORS:
+        options = Options(_EDITORS[program], arguments)
+        words = options.operands if options.has("in-place") else []
+    elif program in _WITH_OUTPUT:
+        words = Options(_WITH_OUTPUT[program], arguments).values.get("output", [])
+    elif program == "dd":
+        words = [word.removeprefix("of=") for word in arguments if word.startswith("of=")]
+    elif program == "apply_patch":
+        words = list(patched_paths("\n".join([*arguments, command.stdin])))
+    return [Write(real_path(command.cwd, word)) for word in words]
+
+
+def _removals(command: Command, words: list[str], is_deep: bool) -> list[Write]:
+    paths = [real_path(command.cwd, word, follows=False) for word in words if word]
+    return [Write(path, is_deep=is_deep, deletes=True) for path in paths]
+
+
+def _written(command: Command, options: Options) -> list[Write]:
+    program, words = command.program, options.operands
+    targets = options.values.get("target-directory") or words[_WRITERS[program][1]]
+    paths = [real_path(command.cwd, word) for word in targets]
+    if program not in _COPIERS or not paths:
+        return [Write(path, is_deep=options.has("recursive")) for path in paths]
+    sources = words if options.has("target-directory") else words[:-1]
+    if UNKNOWN not in paths[0] and os.path.isdir(paths[0]):
+        paths = [resolve_path(paths[0], os.path.basename(word.rstrip("/"))) for word in sources]
+    moved = _removals(command, sources if program == "mv" else [], is_deep=True)
+    return [*map(Write, paths), *(Write(write.path, is_deep=True) for write in moved)]
