@@ -5,7 +5,7 @@ from collections.abc import Collection
 
 from leopold_hooks.decisions.contract import Answer
 from leopold_hooks.decisions.result import Result, T
-from leopold_hooks.parsing.secrets import excerpt, secret_values
+from leopold_hooks.parsing.secrets import masked_excerpt, secret_values
 from leopold_hooks.store.events import log_event
 from leopold_hooks.store.ledger import record_decision
 from leopold_hooks.store.project import Project
@@ -29,6 +29,6 @@ def record(
                 "band": answer.band(),
                 "acted": name in acted,
                 "answer": answer.value,
-                "subject": excerpt(subject, secret_values(os.environ)),
+                "subject": masked_excerpt(subject, secret_values(os.environ)),
             }
             record_decision(project, row)

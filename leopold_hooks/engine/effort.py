@@ -10,12 +10,11 @@ from leopold_hooks.decisions.record import record
 from leopold_hooks.decisions.result import Result
 from leopold_hooks.engine.effort_words import LEVELS, Effort, effort_by_keywords
 from leopold_hooks.git.run import GitError, GitTimeoutError, git
-from leopold_hooks.store.catalogs import decisions_folder, has_catalog
+from leopold_hooks.store.catalogs import ROUTING, decisions_folder, has_catalog
 from leopold_hooks.store.project import Project
 
 __all__ = ["Effort", "route_effort"]
 
-_CATALOG = "routing"
 _QUESTIONS = ("effort", "irreversible", "cosmetic")
 _CHARTER_EXCERPT = 2000
 _MOST_FILES = 20
@@ -77,7 +76,7 @@ def _moved(before: Effort, moves: dict[str, str | bool], credit: str) -> Effort:
 
 def route_effort(project: Project, item_text: str, charter: str) -> Effort:
     by_keywords = effort_by_keywords(item_text, charter)
-    if not has_catalog(project, _CATALOG):
+    if not has_catalog(project, ROUTING):
         return by_keywords
     files = _named_files(Path(project.root), item_text)
     state = {
@@ -86,7 +85,7 @@ def route_effort(project: Project, item_text: str, charter: str) -> Effort:
         "references": _reference_counts(project.root, files),
         "charter_excerpt": charter[:_CHARTER_EXCERPT],
     }
-    result = ask(decisions_folder(project), _CATALOG, _QUESTIONS, state, fallback=by_keywords)
+    result = ask(decisions_folder(project), ROUTING, _QUESTIONS, state, fallback=by_keywords)
     moves = _moves(result)
-    record(project, _CATALOG, result, item_text, acted=moves)
+    record(project, ROUTING, result, item_text, acted=moves)
     return _moved(by_keywords, moves, result.credit)

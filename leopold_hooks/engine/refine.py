@@ -11,10 +11,9 @@ from itertools import combinations
 from leopold_hooks.decisions.ask import ask
 from leopold_hooks.decisions.record import record
 from leopold_hooks.decisions.result import Result
-from leopold_hooks.store.catalogs import decisions_folder, has_catalog
+from leopold_hooks.store.catalogs import REVIEW, decisions_folder, has_catalog
 from leopold_hooks.store.project import Project
 
-_CATALOG = "review"
 _MOST_ASKED_ABOUT = 10  # pairs grow with the square; blockers past these stay as they are
 
 
@@ -51,7 +50,7 @@ def _doubts(blockers: list[Blocker]) -> Iterator[_Doubt]:
 
 def refine_blockers(project: Project, blockers: list[Blocker]) -> list[Blocker]:
     panel = _without_repeats(blockers)
-    if not has_catalog(project, _CATALOG):
+    if not has_catalog(project, REVIEW):
         return panel
     asked: list[tuple[_Doubt, Result[list[Blocker]]]] = []
     gone: dict[Blocker, _Doubt] = {}
@@ -59,7 +58,7 @@ def refine_blockers(project: Project, blockers: list[Blocker]) -> list[Blocker]:
         if not gone.keys().isdisjoint(doubt.state.values()):
             continue
         state = {role: asdict(blocker) for role, blocker in doubt.state.items()}
-        result = ask(decisions_folder(project), _CATALOG, [doubt.question], state, fallback=panel)
+        result = ask(decisions_folder(project), REVIEW, [doubt.question], state, fallback=panel)
         asked.append((doubt, result))
         if result.failure:
             gone.clear()
@@ -69,5 +68,5 @@ def refine_blockers(project: Project, blockers: list[Blocker]) -> list[Blocker]:
     for doubt, result in asked:
         subject = " | ".join(f"{each.file}: {each.issue}" for each in doubt.state.values())
         acted = [doubt.question] if gone.get(doubt.blocker) is doubt else []
-        record(project, _CATALOG, result, subject, acted)
+        record(project, REVIEW, result, subject, acted)
     return [blocker for blocker in panel if blocker not in gone]

@@ -9,10 +9,9 @@ from leopold_hooks.decisions.record import record
 from leopold_hooks.decisions.result import Result
 from leopold_hooks.parsing.issues import Issue
 from leopold_hooks.parsing.text import one_line
-from leopold_hooks.store.catalogs import decisions_folder, has_catalog
+from leopold_hooks.store.catalogs import TRIAGE, decisions_folder, has_catalog
 from leopold_hooks.store.project import Project
 
-_CATALOG = "triage"
 _QUESTIONS = ("kind", "severity", "needs_repro")
 _NEEDS_A_PERSON = "needs a person"
 _NOT_SET_UP = "no triage catalog; `leopold decisions use` adds one"
@@ -47,7 +46,7 @@ def _classify(result: Result[Triaged]) -> Triaged:
 
 
 def triage(project: Project, issues: Iterable[Issue]) -> list[Triaged]:
-    if not has_catalog(project, _CATALOG):
+    if not has_catalog(project, TRIAGE):
         return [Triaged(issue, reason=_NOT_SET_UP) for issue in issues]
     report = []
     timeouts = 0
@@ -57,11 +56,11 @@ def triage(project: Project, issues: Iterable[Issue]) -> list[Triaged]:
             continue
         unsure = Triaged(issue, reason="the model could not tell")
         state = {"item": asdict(issue)}
-        result = ask(decisions_folder(project), _CATALOG, _QUESTIONS, state, fallback=unsure)
+        result = ask(decisions_folder(project), TRIAGE, _QUESTIONS, state, fallback=unsure)
         timeouts = timeouts + 1 if result.failure and result.failure.reason == "timeout" else 0
         report.append(triaged := _classify(result))
         acted = [question for question in _QUESTIONS if getattr(triaged, question) is not None]
-        record(project, _CATALOG, result, f"#{issue.number} {issue.title}", acted)
+        record(project, TRIAGE, result, f"#{issue.number} {issue.title}", acted)
     return report
 
 

@@ -8,6 +8,7 @@ from leopold_hooks.store.project import Project
 
 FOLDER = "decisions"
 CONFIG = "config"
+PERMISSION, ROUTING, REVIEW, TRIAGE = "permission", "routing", "review", "triage"
 _LARGEST_FILE = 1 << 20
 
 

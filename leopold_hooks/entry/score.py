@@ -1,0 +1,23 @@
+"""Scores one command for `leopold-permission`, which starts this and may kill it."""
+
+import json
+import sys
+
+from leopold_hooks.decisions.record import record
+from leopold_hooks.engine.scoring import QUESTION, ask_for_score, read_score
+from leopold_hooks.store.catalogs import PERMISSION
+from leopold_hooks.store.project import Project
+
+
+def main() -> None:
+    request = json.load(sys.stdin)
+    project = Project(request.pop("root"))
+    result = ask_for_score(project, **request)
+    scoring = read_score(result)
+    # The verdict goes first, so that a slow or full disk cannot cost a refusal.
+    print(json.dumps(vars(scoring)), flush=True)
+    record(project, PERMISSION, result, request["command"], [QUESTION] if scoring.refusal else [])
+
+
+if __name__ == "__main__":
+    main()
