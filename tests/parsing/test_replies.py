@@ -1,0 +1,62 @@
+import pytest
+
+from leopold_hooks.engine.refine import Blocker
+from leopold_hooks.engine.review import read_verdict
+from leopold_hooks.parsing.replies import read_report
+
+
+@pytest.mark.parametrize(
+    ("reply", "status"),
+    [
+        ("```leopold-status\nSTATUS: done\n```", "done"),
+        ("  ~~~ Leopold-Status\r\n  status: Blocked on the key\r\n  ~~~\r\n", "blocked"),
+        ("```leopold-status\nSTATUS: needs_decision", "needs-decision"),
+        ("All set.\n**STATUS:** done\nSUMMARY: x", "done"),
+        (
+            "```leopold-status\nSTATUS: done\n```\n```leopold-status\nSTATUS: blocked\n```",
+            "blocked",
+        ),
+        ("```leopold-status\nSTATUS: blocked\n```\nSTATUS: done", "blocked"),
+        ("```leopold-status\nSTATUS: done | blocked | needs-decision\n```", None),
+        ("```leopold-status\nSTATUS: not done\n```", None),
+        ("```leopold-status\nSTATUS:\ndone\n```", None),
+        ("I am done.", None),
+    ],
+)
+def test_the_status(reply, status):
+    report = read_report(reply)
+    assert (report and report.status) == status
+
+
+@pytest.mark.parametrize(
+    ("line", "signals"),
+    [
+        ("none", {}),
+        ("", {}),
+        ("a=1, b", {"a": "1", "b": "true"}),
+        ('`a = x`; list="1, 2"', {"a": "x", "list": "1, 2"}),
+    ],
+)
+def test_the_signals(line, signals):
+    assert read_report(f"STATUS: done\nSIGNALS: {line}\nNEXT: x=1").signals == signals
+
+
+def test_the_prose_is_the_reply_without_its_block():
+    reply = "```sh\nls\n```\n```leopold-status\nSTATUS: done\n```\nBye."
+    assert read_report(reply).prose == "```sh\nls\n```\nBye."
+
+
+@pytest.mark.parametrize(
+    ("reply", "blockers"),
+    [
+        ('Looks {fine}.\n```json\n{"ok": true}\n```', []),
+        ('{"ok": true, "blocking": [{"issue": "x", "severity": "nit"}]}', []),
+        ('{"ok": true, "blocking": [{"file": "a", "issue": "x"}]}', [Blocker("a", "x")]),
+        ('{"ok": true} No: {"ok": false, "summary": "bad"}', [Blocker("", "bad")]),
+        ('{"ok": "yes"}', None),
+        ('{"earlier": {"ok": true}, "ok": fal', None),
+        ("LGTM", None),
+    ],
+)
+def test_a_verdict_passes_only_if_it_says_so_and_has_no_blocker(reply, blockers):
+    assert read_verdict(reply) == blockers
