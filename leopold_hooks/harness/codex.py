@@ -14,12 +14,11 @@ _UNATTENDED = {
     "features.unified_exec_tty": False,  # no hook sees what is typed into a terminal
     "features.unbounded_connection_retries": False,  # longer waits are the driver's
     "allow_login_shell": False,  # a profile would reset the PATH
-    "approvals_reviewer": "user",  # which means leopold-permission, and never a model
 }
-_ACCESS: dict[Access, dict[str, str]] = {
-    "write": {"sandbox_mode": "workspace-write", "approval_policy": "on-request"},
-    "verify": {"sandbox_mode": "workspace-write", "approval_policy": "never"},
-    "read": {"sandbox_mode": "read-only", "approval_policy": "never"},
+_SANDBOX_AND_APPROVALS: dict[Access, tuple[str, str]] = {
+    "write": ("workspace-write", "on-request"),
+    "verify": ("workspace-write", "never"),
+    "read": ("read-only", "never"),
 }
 _EFFORTS = {"max": "xhigh"}  # Codex sends `max` as it is, also to models that lack it
 _SHELL_POLICY = "shell_environment_policy"
@@ -56,20 +55,23 @@ class Codex:
 
     def launch(self, request: Request) -> Launch:
         """A resumed session keeps next to nothing, so it gets all the flags again."""
+        sandbox, approvals = _SANDBOX_AND_APPROVALS[request.access]
+        may_escalate = request.may_escalate and request.access == "write"
         chosen = {
             "model": request.model,
             "model_reasoning_effort": _EFFORTS.get(request.effort, request.effort),
         }
         settings = {
             **_UNATTENDED,
-            **_ACCESS[request.access],
+            "approval_policy": approvals,
+            # Under `user` an older Codex refuses without asking. The hook answers before either.
+            "approvals_reviewer": "auto_review" if may_escalate else "user",
             "sandbox_workspace_write.network_access": request.network,
             **{key: value for key, value in chosen.items() if value},
             **self._passing_on(request.env),
         }
-        sandbox = f"--sandbox={_ACCESS[request.access]['sandbox_mode']}"
         resume = ["resume", request.resume] if request.resume else []
-        flags = ["--json", sandbox, *self._hook_flags, *config_flags(settings)]
+        flags = ["--json", f"--sandbox={sandbox}", *self._hook_flags, *config_flags(settings)]
         argv = [self._program, "exec", *flags, *resume, "-"]
         return Launch(argv, dict(request.env), request.prompt)
 

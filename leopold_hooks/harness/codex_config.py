@@ -30,6 +30,7 @@ class LoadedHook:
 class Loaded:
     hooks: list[LoadedHook]
     config: Json
+    complaints: list[str]  # about files of hooks that it skipped
 
 
 def toml_value(value: object) -> str:
@@ -90,6 +91,7 @@ def inspect_codex(program: str, cwd: Path, flags: Sequence[str] = ()) -> Loaded:
             "Codex did not say which hooks it loads. "
             "Run `codex` to see whether its config is valid, and update it if it is old."
         )
+    listing = answers["hooks/list"]["data"][0]
     hooks = [
         LoadedHook(
             key=hook["key"],
@@ -100,6 +102,6 @@ def inspect_codex(program: str, cwd: Path, flags: Sequence[str] = ()) -> Loaded:
             is_trusted=hook["trustStatus"] in ("trusted", "managed"),
             hash=hook["currentHash"],
         )
-        for hook in answers["hooks/list"]["data"][0]["hooks"]
+        for hook in listing["hooks"]
     ]
-    return Loaded(hooks, answers["config/read"]["config"])
+    return Loaded(hooks, answers["config/read"]["config"], listing.get("warnings", []))

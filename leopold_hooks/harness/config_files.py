@@ -1,6 +1,6 @@
 """Puts our hooks into the text of a client's config file, and takes them out again.
 
-Text that the client could not read either raises `ValueError`.
+JSON that does not parse raises `InputError`, and any other fault in the text `ValueError`.
 """
 
 import json
@@ -10,6 +10,7 @@ from collections.abc import Iterator
 
 from leopold_hooks.harness.codex_config import toml_value
 from leopold_hooks.harness.hooks import Json, is_ours
+from leopold_hooks.parsing.json_text import parse_json
 from leopold_hooks.parsing.marked_block import line_end, with_block
 
 #: The files that load from every folder of a checkout, the preferred one first.
@@ -20,22 +21,14 @@ CONFIG_FILES = {
 _BOM = "\ufeff"
 
 
-def _without_repeats(pairs: list[tuple[str, object]]) -> Json:
-    """Writing the file back would drop all but the last value."""
-    found: Json = {}
-    for key, value in pairs:
-        if key in found:
-            raise ValueError(f"the key {key!r} is there twice")
-        found[key] = value
-    return found
-
-
 def _is_list_of_objects(value: object) -> bool:
     return isinstance(value, list) and all(isinstance(item, dict) for item in value)
 
 
-def parse_json(text: str) -> Json:
-    config = json.loads(text.removeprefix(_BOM).strip() or "{}", object_pairs_hook=_without_repeats)
+def parse_config(text: str, name: str) -> Json:
+    if name.endswith(".toml"):
+        return tomllib.loads(text.removeprefix(_BOM))
+    config = parse_json(text.encode(), name) if text.removeprefix(_BOM).strip() else {}
     if not isinstance(config, dict):
         raise ValueError("it must hold one JSON object")
     for key in ("hooks", "env"):
@@ -47,10 +40,6 @@ def parse_json(text: str) -> Json:
         ):
             raise ValueError(f"hooks.{event} must be a list of objects, each with a list of hooks")
     return config
-
-
-def parse_toml(text: str) -> Json:
-    return tomllib.loads(text.removeprefix(_BOM))
 
 
 def _dump_like(text: str, config: Json) -> str:
@@ -82,8 +71,8 @@ def _take_out(config: Json, event: str) -> int:
     return place
 
 
-def json_with_hooks(text: str, ours: Json) -> str:
-    config = parse_json(text)
+def json_with_hooks(text: str, name: str, ours: Json) -> str:
+    config = parse_config(text, name)
     if "env" in ours:
         theirs = config.get("env") or {}
         config["env"] = {**theirs, **ours["env"], **theirs}
@@ -93,13 +82,13 @@ def json_with_hooks(text: str, ours: Json) -> str:
         # Codex keeps its trust by position, so the hooks after ours must not move.
         place = _take_out(config, event)
         config["hooks"][event][place:place] = groups
-    is_unchanged = config == parse_json(text) and not text.startswith(_BOM)
+    is_unchanged = config == parse_config(text, name) and not text.startswith(_BOM)
     return text if is_unchanged else _dump_like(text, config)
 
 
-def json_without_hooks(text: str, ours: Json) -> str:
+def json_without_hooks(text: str, name: str, ours: Json) -> str:
     """Gives no text at all if nothing else is left."""
-    config = parse_json(text)
+    config = parse_config(text, name)
     events = {event for event, _, _ in our_hooks(config)}
     if not events:
         return text
@@ -107,14 +96,14 @@ def json_without_hooks(text: str, ours: Json) -> str:
         _take_out(config, event)
         if not config["hooks"][event]:
             del config["hooks"][event]
-    for name, value in ours.get("env", {}).items():
-        if (config.get("env") or {}).get(name) == value:
-            del config["env"][name]
+    for variable, value in ours.get("env", {}).items():
+        if (config.get("env") or {}).get(variable) == value:
+            del config["env"][variable]
     config = {key: value for key, value in config.items() if value or key not in ours}
     return _dump_like(text, config) if config else ""
 
 
-def toml_with_hooks(text: str, ours: Json) -> str:
+def toml_with_hooks(text: str, name: str, ours: Json) -> str:
     lines = [
         line
         for event, groups in ours["hooks"].items()
@@ -122,5 +111,5 @@ def toml_with_hooks(text: str, ours: Json) -> str:
         for line in (f"[[hooks.{event}]]", *(f"{key} = {toml_value(group[key])}" for key in group))
     ]
     wired = with_block(text, lines)
-    parse_toml(wired)
+    parse_config(wired, name)
     return wired

@@ -11,7 +11,7 @@ _STATUS = re.compile(r"(?:status:?|API Error:) (\d{3})\b")
 # An empty account comes as a 400 or a 429, and no wait mends it.
 _NO_CREDIT = re.compile(r"credit balance|quota exceeded|insufficient_quota|out of credits", re.I)
 _WORDS: dict[Fault, str] = {
-    "rate_limit": r"rate.limit|usage limit|hit your [\w ]*limit|too many requests",
+    "rate_limit": r"rate.limit|usage limit|hit your [\w -]*limit|too many requests",
     "auth": r"api.key|not logged in|/login|(log|sign) in again|unauthorized|authenticat"
     r"|missing environment variable",
     "outage": r"overloaded|high demand|at capacity|connect|timed out|error sending request",

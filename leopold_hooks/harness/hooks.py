@@ -38,18 +38,22 @@ def _refusal(event: str, reason: str) -> Json:
     return {"hookSpecificOutput": {"hookEventName": event, **decision}}
 
 
+def _warning(message: str) -> str:
+    return shlex.quote(json.dumps({"systemMessage": message}))
+
+
 def hook_command(event: str, program: Path) -> str:
     """One line of shell that starts the program, and still answers if it has gone."""
-    problem = f"{program.name} failed to run. If its install has moved, leopold init repairs it."
     start = shlex.quote(str(program))
-    warning = shlex.quote(json.dumps({"systemMessage": problem}))
     if event == STOP_EVENT:
-        # A Stop hook that fails must let the agent stop, or Codex goes round for ever.
-        return f"{start} || echo {warning}{_SIGNATURE}"
+        # It must let the agent stop if it fails, or Codex goes round for ever. Claude Code shows
+        # the model this line with every item, so the warning claims nothing.
+        return f"{start} || echo {_warning('leopold init repairs a broken Stop hook')}{_SIGNATURE}"
+    problem = f"{program.name} failed to run. If its install has moved, leopold init repairs it."
     lines = shipped_text("hooks/gatekeeper.sh").splitlines()
     script = " ".join(line.strip() for line in lines if not line.startswith("#"))
     script = script.replace("@REFUSAL@", shlex.quote(json.dumps(_refusal(event, problem))))
-    return script.replace("@WARNING@", warning).replace("@PROGRAM@", start) + _SIGNATURE
+    return script.replace("@WARNING@", _warning(problem)).replace("@PROGRAM@", start) + _SIGNATURE
 
 
 def is_ours(command: object) -> bool:

@@ -21,6 +21,7 @@ class Request:
     effort: str = ""
     resume: str = ""  # the id of a session to go on with
     network: bool = False
+    may_escalate: bool = False  # whether leopold-permission can let a command out of the sandbox
     budget_usd: float | None = None
     #: Variables that must reach shell commands, whatever the person's client settings filter out.
     env: Mapping[str, str] = field(default_factory=dict)

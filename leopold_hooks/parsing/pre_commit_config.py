@@ -6,8 +6,9 @@ Text that cannot be edited safely raises `ValueError`.
 import json
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 import yaml
@@ -16,6 +17,8 @@ from leopold_hooks.parsing.marked_block import line_end
 
 Repo = dict[str, Any]
 _BOM = "\ufeff"
+_DASH = re.compile(r"^ *-(?: +(?=[^\s#])|(?=\s))", re.MULTILINE)
+_NOT_PLAIN = "`repos` is not written out once, as a plain list"
 
 
 @dataclass
@@ -90,7 +93,10 @@ def _next_line(text: str, position: int) -> int:
 
 def _dash(text: str, item: _Span) -> tuple[int, str]:
     """The start of the line on which a block item begins, and its lead, such as `  - `."""
-    *_, dash = re.finditer(r"^ *-(?: +(?=[^\s#])|(?=\s))", text[: item.start + 1], re.MULTILINE)
+    dashes = list(_DASH.finditer(text, 0, item.start + 1))
+    if not dashes:
+        raise ValueError(_NOT_PLAIN)
+    dash = dashes[-1]
     return dash.start(), dash[0] if dash[0].endswith(" ") else f"{dash[0]} "
 
 
@@ -170,21 +176,26 @@ def _remove(text: str, repo_index: int, hook_index: int | None) -> str:
     return text
 
 
-def _checked(original: str, edited: str, expected: dict[str, Any]) -> str:
+def _edit(original: str, change: Callable[[str], str], expected: dict[str, Any]) -> str:
     """An edit is kept only if it means what it was meant to."""
+    text = original.removeprefix(_BOM)
+    if "\r" in text and "\n" not in text:
+        edited = change(text.replace("\r", "\n")).replace("\n", "\r")
+    else:
+        edited = change(text)
     try:
         is_right = _load(edited) == expected
     except ValueError:
         is_right = False
     if not is_right:
-        raise ValueError("`repos` is not written out as a plain list")
+        raise ValueError(_NOT_PLAIN)
     return _BOM * original.startswith(_BOM) + edited
 
 
 def with_repo(text: str, repo: Repo) -> str:
     config = _load(text)
     expected = {**config, "repos": [*config["repos"], repo]}
-    return _checked(text, _append(text.removeprefix(_BOM), repo), expected)
+    return _edit(text, partial(_append, repo=repo), expected)
 
 
 def without_hook(text: str, hook_id: str) -> str:
@@ -202,5 +213,5 @@ def without_hook(text: str, hook_id: str) -> str:
     repo_index, hook_index = places[-1]
     others = [hook for n, hook in enumerate(repos[repo_index]["hooks"]) if n != hook_index]
     repos[repo_index : repo_index + 1] = [{**repos[repo_index], "hooks": others}] if others else []
-    edited = _remove(text.removeprefix(_BOM), repo_index, hook_index if others else None)
-    return _checked(text, edited, {**config, "repos": repos})
+    remove = partial(_remove, repo_index=repo_index, hook_index=hook_index if others else None)
+    return _edit(text, remove, {**config, "repos": repos})

@@ -8,15 +8,14 @@ from leopold_hooks.harness.config_files import (
     CONFIG_FILES,
     json_with_hooks,
     json_without_hooks,
-    parse_json,
-    parse_toml,
+    parse_config,
     toml_with_hooks,
 )
 from leopold_hooks.harness.hooks import Json, hook_config, is_in, shipped_config
 from leopold_hooks.parsing.marked_block import block_lines, with_block, without_block
 from leopold_hooks.wiring.edits import Edit, blaming, read_text
 from leopold_hooks.wiring.receipt import Change, Receipt
-from leopold_hooks.wiring.site import Site, is_tracked
+from leopold_hooks.wiring.site import Site, is_tracked, shown
 
 
 def _is_toml(path: Path) -> bool:
@@ -26,7 +25,7 @@ def _is_toml(path: Path) -> bool:
 def _remover(harness: str, path: Path) -> Change:
     if _is_toml(path):
         return without_block
-    return partial(json_without_hooks, ours=shipped_config(harness))
+    return partial(json_without_hooks, name=shown(path), ours=shipped_config(harness))
 
 
 def _exclude_file(site: Site) -> Path:
@@ -40,7 +39,7 @@ def wired_files(site: Site, harness: str) -> list[Path]:
 
 def read_config(path: Path) -> Json:
     with blaming(path):
-        return (parse_toml if _is_toml(path) else parse_json)(read_text(path) or "")
+        return parse_config(read_text(path) or "", shown(path))
 
 
 def file_to_wire(checkout: Path, harness: str) -> str | None:
@@ -55,7 +54,7 @@ def wiring_edits(site: Site, receipt: Receipt, harnesses: Iterable[str]) -> Iter
             if name := file_to_wire(checkout, harness):
                 path = checkout / name
                 merge = toml_with_hooks if _is_toml(path) else json_with_hooks
-                add = partial(merge, ours=hook_config(harness))
+                add = partial(merge, name=shown(path), ours=hook_config(harness))
                 yield receipt.adding(path, add, _remover(harness, path))
                 patterns.append(f"/{name}")
 

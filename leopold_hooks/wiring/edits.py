@@ -24,7 +24,7 @@ class Edit:
 
     def apply(self) -> None:
         if self.after is not None:
-            write_atomic(str(self.path), self.after.encode())
+            write_atomic(str(self.path), self.after.encode(errors="backslashreplace"))
             return
         self.path.unlink(missing_ok=True)
         with suppress(OSError):

@@ -4,9 +4,11 @@ import os
 import sys
 from importlib.util import find_spec
 from pathlib import Path
+from unittest import mock
 
 import pytest
 
+from leopold_hooks.harness.codex_config import inspect_codex
 from tests.support.network import is_isolated
 
 _PROGRAMS = {
@@ -79,3 +81,22 @@ def connect(box, model):
         "CODEX_HOME": str(codex_home),
         "SCRIPTED_API_KEY": _DUMMY_KEY,
     }
+
+
+def trust_in_codex(box, folder, *, hooks=True):
+    """Save what Codex saves when a person trusts a project, and then its hooks."""
+    with (box.home / ".codex/config.toml").open("a", buffering=1) as config:
+        config.write(f'[projects."{box.root}"]\ntrust_level = "trusted"\n')
+        with mock.patch.dict(os.environ, box.env):
+            loaded = inspect_codex(str(_program("codex")), folder).hooks
+        for hook in loaded if hooks else ():
+            config.write(f'[hooks.state."{hook.key}"]\ntrusted_hash = "{hook.hash}"\n')
+
+
+def open_client(box, harness, prompt="Go.", **options):
+    """Start a client as a person would: with the hooks of its config files, and no others."""
+    arguments = {
+        "claude": ("--print", "--allowedTools=Bash,Write"),
+        "codex": ("exec", "--sandbox=danger-full-access", "-"),
+    }
+    return box.run(harness, *arguments[harness], stdin=prompt, **options)

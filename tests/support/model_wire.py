@@ -14,7 +14,8 @@ _ERROR_TYPES = {
 }
 # What the clients themselves write in the user's name.
 _CONTEXT = re.compile(r"<system-reminder>|<environment_context>|<turn_aborted>|# AGENTS\.md")
-_STOP_REASON = re.compile(r"<hook_prompt[^>]*>(.*)</hook_prompt>", re.DOTALL)
+_CLAUDE_STOP = re.compile(r"(?s)<system-reminder>.*?Stop hook feedback:\n(.*)\n</system-reminder>")
+_CODEX_STOP = re.compile(r"(?s)<hook_prompt[^>]*>(.*)</hook_prompt>")
 
 
 def error_body(fail):
@@ -80,9 +81,12 @@ def _user_texts(messages):
     for message in messages:
         for part in _parts(message["content"]) if message.get("role") == "user" else ():
             text = part.get("text", "")
-            if text and not _CONTEXT.match(text):
-                wrapped = _STOP_REASON.fullmatch(text)
-                yield html.unescape(wrapped[1]) if wrapped else text
+            if reason := _CLAUDE_STOP.match(text):
+                yield reason[1]
+            elif reason := _CODEX_STOP.match(text):
+                yield html.unescape(reason[1])
+            elif text and not _CONTEXT.match(text):
+                yield text
 
 
 def read_history(client, body):
