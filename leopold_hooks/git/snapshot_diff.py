@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING
 from leopold_hooks.git.backstop_folder import COMMIT_HOOK, hooks_folder
 from leopold_hooks.git.repository import Repository
 from leopold_hooks.git.run import GitError
-from leopold_hooks.git.snapshot_files import parents, save_files
+from leopold_hooks.git.snapshot_files import save_files
+from leopold_hooks.git.snapshot_paths import parents
 from leopold_hooks.git.snapshot_refs import read_refs
 from leopold_hooks.git.snapshot_store import Store, fields
 
@@ -43,8 +44,8 @@ class Difference:
         return any(lists) or self.is_index_changed or any(value is not None for value in values)
 
 
-def unusual_modes(files: Files) -> dict[str, str]:
-    return {path: mode for mode, paths in files["modes"].items() for path in paths}
+def mode_of(path: str, files: Files) -> int:
+    return int(files["modes"].get(path, files["usual_mode"]), 8)
 
 
 def short_name(ref: str) -> str:
@@ -108,17 +109,12 @@ class Present:
         return difference
 
     def _other_modes(self, then: Files, now: Files) -> list[str]:
-        old, new = unusual_modes(then), unusual_modes(now)
         if then["usual_mode"] == now["usual_mode"]:
-            paths = old.keys() | new.keys()
+            paths = then["modes"].keys() | now["modes"].keys()
         else:
             entries = fields(self.store.git("ls-tree", "-r", "-z", now["tree"]))
             paths = {line.partition("\t")[2] for line in entries if not line.startswith(_SYMLINK)}
-        return sorted(
-            path
-            for path in paths
-            if old.get(path, then["usual_mode"]) != new.get(path, now["usual_mode"])
-        )
+        return sorted(path for path in paths if mode_of(path, then) != mode_of(path, now))
 
     def _compare_branches(self, difference: Difference, revived: Revived) -> None:
         wanted = dict.fromkeys(revived["tips"], "") | difference.snapshot["refs"]["branches"]

@@ -1,12 +1,27 @@
-"""Which files a snapshot holds, and saving their exact bytes."""
+"""Saves the exact bytes and the modes of files, looking only at those that have changed.
+
+The store has an index of its own for each work tree, by which git finds the changes. Git keeps
+only one bit of a mode, so the modes are noted in a file beside it.
+"""
 
 from __future__ import annotations
 
+import json
 import os
 import stat
+import time
 
 from leopold_hooks.git.run import GitError, GitTimeoutError
-from leopold_hooks.git.snapshot_store import Store, fields, joined, remove_file
+from leopold_hooks.git.snapshot_paths import select_paths
+from leopold_hooks.git.snapshot_store import (
+    CLOCK_TICK,
+    Store,
+    copy_file,
+    fields,
+    joined,
+    remove_file,
+    write_file,
+)
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -15,72 +30,99 @@ if TYPE_CHECKING:
     from leopold_hooks.git.snapshot_store import Files
 
 LARGEST_FILE = 10 * 1024 * 1024
-MOST_IGNORED_FILES = 1000  # more are build products that a pattern such as *.o names one by one
 _BATCH_BYTES = 64 * 1024 * 1024
-_PROJECT = ".leopold/"
-_UNTRACKED = ("ls-files", "-z", "--others", "--exclude-standard")
+_MANY_FILES = 1000
+_UNCONVERTED = ":(attr:!text !eol !crlf !filter !ident !working-tree-encoding)"
 
 
-def is_run_file(path: str) -> bool:
-    """In `.leopold/`, all but what a person writes. To rewind those would falsify the run."""
-    _, is_inside, name = f"/{path}".partition(f"/{_PROJECT}")
-    if not is_inside:
-        return False
-    if name.startswith(("runs/", "worktrees/")) or name == "DECISIONS.md":
-        return True
-    is_catalog = name.startswith("decisions/") and name.endswith(".json")
-    return not (is_catalog or name.endswith(".md") or name == ".gitignore")
-
-
-def parents(path: str) -> Iterator[str]:
-    """The folders above a path of the work tree, innermost first."""
-    while path := path.rpartition("/")[0]:
-        yield path
-
-
-def _ignored(store: Store) -> tuple[list[str], set[str]]:
-    """The single ignored files, likeliest to be a person's first, and the ignored folders."""
-    listed = fields(store.real_git(*_UNTRACKED, "--ignored", "--directory"))
-    listed = [path for path in listed if not is_run_file(path.rstrip("/"))]
-    # Git also looks into an ignored folder that holds a tracked file, and also lists a folder
-    # that merely holds nothing but ignored files.
-    entered = {folder for path in listed for folder in parents(path.rstrip("/"))}
-    folders = {path for path in listed if path.endswith("/") and path[:-1] not in entered}
-    ignored = _ignored_among(store, entered)
-    singles = [
-        path for path in listed if not path.endswith("/") and ignored.isdisjoint(parents(path))
-    ]
-    singles.sort(key=lambda path: (not os.path.basename(path).startswith("."), path.count("/")))
-    return singles, folders.union(f"{folder}/" for folder in ignored)
-
-
-def _ignored_among(store: Store, folders: set[str]) -> set[str]:
-    if not folders:
-        return set()
-    asked = joined(f"./{folder}" for folder in folders)  # or a leading colon would be magic
+def save_files(store: Store, also: Collection[str] = ()) -> Files:
+    """`also` names files to save whatever their size, and even if git ignores their folder."""
+    paths, unsaved = select_paths(store)
+    paths.update(also)
     try:
-        answer = store.real_git("check-ignore", "--no-index", "-z", "--stdin", stdin=asked)
-    except GitError as error:
-        if error.status != 1:
-            raise
-        return set()
-    return {folder.removeprefix("./") for folder in fields(answer)}
+        if len(paths) > _MANY_FILES and not os.path.exists(store.cached_index):
+            _start_from_real_index(store)
+        return _save(store, paths, unsaved, also)
+    except GitTimeoutError:
+        raise
+    except GitError:  # the cache is damaged, or a file changed under git's hands
+        remove_file(store.cached_index)
+        return _save(store, paths, unsaved, also)
 
 
-def _candidates(store: Store) -> tuple[set[str], set[str]]:
-    """The paths to save, and those left out."""
-    paths = set(fields(store.real_git(*_UNTRACKED, "--cached")))
-    singles, folders = _ignored(store)
-    folders.update(path for path in paths if path.endswith("/"))  # other repositories
-    paths = paths.union(singles[:MOST_IGNORED_FILES]) - folders
-    for folder in folders:
-        if f"/{folder}".endswith(f"/{_PROJECT}"):  # the plan is work, even if git ignores it
-            paths.update(folder + name for name in os.listdir(os.path.join(store.top, folder)))
-    run_files = {path for path in paths if _PROJECT in path and is_run_file(path)}
-    return paths - run_files, folders.union(singles[MOST_IGNORED_FILES:])
+def _start_from_real_index(store: Store) -> None:
+    """Spares the first snapshot from reading the files that git holds byte for byte."""
+    converts = store.real_git("config", "--default=false", "core.autocrlf") != "false"
+    if converts or not os.path.exists(store.index):
+        return
+    draft = f"{store.cached_index}.draft"
+    remove_file(f"{draft}.lock")
+    copy_file(store.index, draft)
+    listed = fields(store.real_git("ls-files", "-z", "-v", "--", _UNCONVERTED, index=draft))
+    plain = {entry[2:] for entry in listed if entry[0] == "H"}
+    _drop(store, set(fields(store.git("ls-files", "-z", index=draft))) - plain, draft)
+    remove_file(_Modes(store).path)
+    os.replace(draft, store.cached_index)
 
 
-def _inspect(store: Store, paths: set[str]) -> Iterator[tuple[str, os.stat_result]]:
+class _Modes:
+    """`recent` files changed so shortly before the last look that git would miss a `chmod`."""
+
+    def __init__(self, store: Store) -> None:
+        self.path = f"{store.cached_index}.modes"
+        self.usual: str = ""
+        self.unusual: dict[str, str] = {}
+        self.recent: list[str] = []
+        try:
+            with open(self.path, "rb") as file:
+                self.usual, self.unusual, self.recent = json.load(file)
+        except (FileNotFoundError, ValueError):
+            return
+
+    def update(self, gone: set[str], seen: dict[str, os.stat_result], started: float) -> None:
+        found = {
+            path: f"{stat.S_IMODE(status.st_mode):o}"
+            for path, status in seen.items()
+            if stat.S_ISREG(status.st_mode)
+        }
+        if not self.usual:
+            modes = list(found.values())
+            self.usual = max(sorted(set(modes)), key=modes.count, default="644")
+        kept = {path: self.unusual[path] for path in self.unusual.keys() - gone - seen.keys()}
+        self.unusual = kept | {path: mode for path, mode in found.items() if mode != self.usual}
+        self.recent = [path for path in seen if seen[path].st_ctime > started - CLOCK_TICK]
+        write_file(self.path, json.dumps([self.usual, self.unusual, self.recent]).encode())
+
+
+def _save(store: Store, paths: set[str], unsaved: set[str], also: Collection[str]) -> Files:
+    started, modes = time.time(), _Modes(store)
+    cached = set(fields(store.git("ls-files", "-z")))
+    doubtful = paths
+    if cached and modes.usual:
+        changed = fields(store.git("diff-files", "-z", "--name-only"))
+        doubtful = (paths - cached) | paths.intersection(changed + modes.recent)
+    seen, unsaved = {}, set(unsaved)
+    for path, status in _existing(store, doubtful):
+        if _can_save(f"{store.top}/{path}", status, is_forced=path in also):
+            seen[path] = status
+        elif not stat.S_ISDIR(status.st_mode):
+            unsaved.add(path)
+        elif os.path.lexists(f"{store.top}/{path}/.git"):
+            unsaved.add(f"{path}/")
+    gone = (cached - paths) | (cached & doubtful).difference(seen)
+    # The modes go first: if the index is then left behind, git finds the same changes again.
+    modes.update(gone, seen, started)
+    _drop(store, gone)
+    _add(store, {path: 0 if path in cached else seen[path].st_size for path in seen})
+    return {
+        "tree": store.git("write-tree"),
+        "usual_mode": modes.usual,
+        "modes": modes.unusual,
+        "unsaved": sorted(unsaved),
+    }
+
+
+def _existing(store: Store, paths: set[str]) -> Iterator[tuple[str, os.stat_result]]:
     """The paths that exist, other than by way of a symlink to a folder."""
     direct = {"": True}
 
@@ -99,63 +141,26 @@ def _inspect(store: Store, paths: set[str]) -> Iterator[tuple[str, os.stat_resul
                 continue
 
 
-def save_files(store: Store, also: Collection[str] = ()) -> Files:
-    """`also` names files to save whatever their size, and even if git ignores their folder."""
-    paths, unsaved = _candidates(store)
-    sizes: dict[str, int] = {}
-    modes: dict[int, list[str]] = {}
-    user = os.geteuid()
-    for path, status in _inspect(store, paths.union(also)):
-        mode = status.st_mode
-        if stat.S_ISLNK(mode):
-            sizes[path] = 0
-        elif stat.S_ISDIR(mode):
-            if os.path.lexists(f"{store.top}/{path}/.git"):
-                unsaved.add(f"{path}/")
-        elif (
-            stat.S_ISREG(mode)
-            and (status.st_size <= LARGEST_FILE or path in also)
-            and (
-                (status.st_uid == user and mode & 0o400)
-                or os.access(f"{store.top}/{path}", os.R_OK)
-            )
-        ):
-            sizes[path] = status.st_size
-            modes.setdefault(mode & 0o7777, []).append(path)
-        else:
-            unsaved.add(path)
-    usual = max(modes, key=lambda mode: len(modes[mode]), default=0o644)
-    return {
-        "tree": _write_tree(store, sizes),
-        "usual_mode": f"{usual:o}",
-        "modes": {f"{mode:o}": named for mode, named in modes.items() if mode != usual},
-        "unsaved": sorted(unsaved),
-    }
+def _can_save(path: str, status: os.stat_result, is_forced: bool) -> bool:
+    if not stat.S_ISREG(status.st_mode):
+        return stat.S_ISLNK(status.st_mode)
+    is_readable = bool(status.st_mode & stat.S_IROTH) or os.access(path, os.R_OK)
+    return is_readable and (is_forced or status.st_size <= LARGEST_FILE)
 
 
-def _write_tree(store: Store, sizes: dict[str, int]) -> str:
-    try:
-        return _update_cache(store, sizes)
-    except GitTimeoutError:
-        raise
-    except GitError:  # the cache is damaged, or a file changed under git's hands
-        remove_file(store.cached_index)
-        return _update_cache(store, sizes)
+def _drop(store: Store, paths: set[str], index: str = "") -> None:
+    if paths:
+        update = ("update-index", "--force-remove", "-z", "--stdin")
+        store.git(*update, stdin=joined(paths), index=index)
 
 
-def _update_cache(store: Store, sizes: dict[str, int]) -> str:
-    """Git reads only the files that changed since it last wrote the cached index."""
-    cached = set(fields(store.git("ls-files", "-z")))
-    if gone := cached.difference(sizes):
-        store.git("update-index", "--force-remove", "-z", "--stdin", stdin=joined(gone))
-    # Each batch is kept, so a tree too large for one attempt is done after a few.
+def _add(store: Store, sizes: dict[str, int]) -> None:
+    """Each batch is kept, so a tree that is too large for one attempt is done after a few."""
     batches: dict[int, list[str]] = {}
-    unread = 0
+    total = 0
     for path, size in sizes.items():
-        if path not in cached:
-            unread += size
-        batches.setdefault(unread // _BATCH_BYTES, []).append(path)
+        total += size
+        batches.setdefault(total // _BATCH_BYTES, []).append(path)
     for batch in batches.values():
         update = ("update-index", "--add", "--remove", "--replace", "-z", "--stdin")
         store.git(*update, stdin=joined(batch))
-    return store.git("write-tree")

@@ -8,14 +8,14 @@ from __future__ import annotations
 import os
 import time
 
-from leopold_hooks.git.snapshot_store import Store, remove_file, write_file
+from leopold_hooks.git.snapshot_store import CLOCK_TICK, Store, remove_file, write_file
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
+_MOST_LINKS = 7000  # at one time; git packs its loose objects at about this number
 _LARGEST_PACK = 256 * 1024 * 1024  # after a repack, a kept pack is a second copy
-_CLOCK_TICK = 2  # seconds, on the coarsest file systems
 
 
 def _folders(objects: str) -> list[str]:
@@ -35,22 +35,29 @@ def _object_files(folder: str) -> set[str]:
     }
 
 
-def _link_missing(source: str, target: str) -> None:
+def _link_missing(source: str, target: str) -> int:
     missing = _object_files(source) - _object_files(target)
     if missing:
         os.makedirs(target, exist_ok=True)
     for name in sorted(missing, reverse=True):  # a pack before its index
         os.link(f"{source}/{name}", f"{target}/{name}")
+    return len(missing)
 
 
 def keep_objects(store: Store) -> None:
-    """Link what the repository has gained since the last time."""
+    """Link what the repository has gained since the last time, or as much as is quickly done."""
     objects, stamp = os.path.join(store.common_dir, "objects"), store.path("cache", "linked")
     last, now = os.path.getmtime(stamp) if os.path.exists(stamp) else 0, time.time()
+    linked = 0
     for name in _folders(objects):
-        if os.stat(f"{objects}/{name}").st_ctime >= last - _CLOCK_TICK:
+        if os.stat(f"{objects}/{name}").st_ctime >= last - CLOCK_TICK:
             store.check_time()
-            _link_missing(f"{objects}/{name}", store.path("kept", name))
+            if linked > _MOST_LINKS:
+                return
+            try:
+                linked += _link_missing(f"{objects}/{name}", store.path("kept", name))
+            except OSError:  # git is repacking, or the file system has no hard links
+                return
     write_file(stamp, b"")
     os.utime(stamp, (now, now))
 

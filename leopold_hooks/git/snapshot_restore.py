@@ -8,9 +8,9 @@ from pathlib import Path
 
 from leopold_hooks.errors import LeopoldError
 from leopold_hooks.git.run import GitError
-from leopold_hooks.git.snapshot_diff import Difference, short_name, unusual_modes
-from leopold_hooks.git.snapshot_files import parents
+from leopold_hooks.git.snapshot_diff import Difference, mode_of, short_name
 from leopold_hooks.git.snapshot_objects import return_objects
+from leopold_hooks.git.snapshot_paths import parents
 from leopold_hooks.git.snapshot_refs import OPERATION_FILES, OPERATION_FOLDERS, STASH
 from leopold_hooks.git.snapshot_store import Store, copy_file, joined, remove_file, write_file
 
@@ -66,10 +66,9 @@ def _restore_files(store: Store, difference: Difference) -> list[str]:
     store.git("read-tree", files["tree"], index=index)
     store.git("checkout-index", "--force", "-z", "--stdin", index=index, stdin=joined(written))
     remove_file(index)
-    modes = unusual_modes(files)
     for path in written + difference.remoded:
         if not (top / path).is_symlink():
-            (top / path).chmod(int(modes.get(path, files["usual_mode"]), 8))
+            (top / path).chmod(mode_of(path, files))
     return [
         f"Something that no snapshot holds is in the way of {path}." for path in sorted(blocked)
     ]

@@ -28,7 +28,7 @@ if TYPE_CHECKING:
     class Files(TypedDict):
         tree: str  # the exact bytes of every saved file
         usual_mode: str  # in octal, for a file that `modes` does not name
-        modes: dict[str, list[str]]
+        modes: dict[str, str]
         unsaved: list[str]  # files, and folders with a slash, that were there but not saved
 
     class Refs(TypedDict):
@@ -51,6 +51,7 @@ if TYPE_CHECKING:
         revived: NotRequired[Revived]  # what the undo after it brought back
 
 
+CLOCK_TICK = 2  # seconds, on the coarsest file systems
 _STORE = "leopold/snapshots-v1"
 _CONFIG = """\
 [core]
@@ -108,8 +109,8 @@ class Store:
     def path(self, *names: str) -> str:
         return os.path.join(self.common_dir, _STORE, *names)
 
-    def exists(self) -> bool:
-        return os.path.isdir(self.path())
+    def has_snapshots(self) -> bool:
+        return os.path.isdir(self.path("records")) and bool(self.ids())
 
     def __enter__(self) -> Store:
         os.makedirs(self.path(), 0o700, exist_ok=True)  # it holds files such as .env

@@ -29,7 +29,7 @@ def _open(folder: str) -> Store:
 def list_snapshots(folder: str) -> list[Difference]:
     """Newest first."""
     store = _open(folder)
-    if not store.exists():
+    if not store.has_snapshots():
         return []
     with store:
         present = Present(store)
@@ -39,7 +39,7 @@ def list_snapshots(folder: str) -> list[Difference]:
 def preview_undo(folder: str, number: int | None) -> Difference:
     """Without a number, for the latest snapshot that differs from now."""
     store = _open(folder)
-    if not store.exists():
+    if not store.has_snapshots():
         raise LeopoldError(NO_SNAPSHOTS) if number is None else _unknown(number)
     with store:
         return _choose(Present(store), number)
@@ -82,6 +82,5 @@ def _save_present(present: Present, difference: Difference) -> int:
         "stashes": [commit for commit, _ in difference.stashes or [] if commit not in stashed],
     }
     present.store.write(record)
-    with suppress(OSError):  # not every file system has hard links
-        keep_objects(present.store)
+    keep_objects(present.store)
     return record["id"]

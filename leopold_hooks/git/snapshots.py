@@ -20,11 +20,13 @@ MOST_SNAPSHOTS = 200
 LONGEST_AGE = 7 * 24 * 3600
 _LONGEST_REASON = 500
 _SWEEP_EVERY = 50
+_LARGE_INDEX = 100_000  # bytes: about a thousand files
+_WARMING_TIME = 60
 
 
-def take_snapshot(folder: str, reason: str) -> None:
+def take_snapshot(folder: str, reason: str, time_limit: float = TIME_LIMIT) -> None:
     """Raises GitError or OSError if it fails, and GitTimeoutError at the time limit."""
-    with Store(folder, time.monotonic() + TIME_LIMIT) as store:
+    with Store(folder, time.monotonic() + time_limit) as store:
         files, refs = save_files(store), read_refs(store)
         record = record_state(store, reason, files, refs, _repeated(store, files, refs))
         try:
@@ -32,6 +34,15 @@ def take_snapshot(folder: str, reason: str) -> None:
             _expire(store, record)
         except (GitError, OSError):
             return  # the snapshot stands, and the next one takes up this housekeeping
+
+
+def warm_up(folder: str) -> None:
+    """Read a large work tree ahead of time, so that its first snapshot is as quick as the rest."""
+    store = Store(folder, time.monotonic() + _WARMING_TIME)
+    if os.path.exists(store.index) and os.path.getsize(store.index) > _LARGE_INDEX:
+        with store:
+            save_files(store)
+            keep_objects(store)
 
 
 def record_state(store: Store, reason: str, files: Files, refs: Refs, number: int = 0) -> Record:

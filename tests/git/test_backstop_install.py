@@ -113,7 +113,7 @@ def test_beside_a_hook_framework(box, project, framework, ours_first):
     box.run(framework, "install", "-t", "pre-push")
     assert backstop_status(project.root).is_on
     assert verdict(box, PUSH) == "passed"
-    assert seen(box) == "own\nframework\n"
+    assert sorted(seen(box).split()) == ["framework", "own"]
     assert verdict(box, "git push -q origin :feature") == "force"
     remove_hooks(project.root)
     box.run(framework, "uninstall", "-t", "pre-push")

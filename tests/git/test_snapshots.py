@@ -6,11 +6,12 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from leopold_hooks.git import snapshot_files, snapshots
+from leopold_hooks.git import snapshot_files, snapshot_paths, snapshots
 from leopold_hooks.git.run import GitError, GitTimeoutError
 from leopold_hooks.git.snapshot_store import Store
 from leopold_hooks.git.snapshot_undo import list_snapshots
-from tests.support.layers import everything, go_back, sh, snap
+from leopold_hooks.wiring.lock import turn_on
+from tests.support.layers import everything, files_in, go_back, project_in, sh, snap
 
 STORE = ".git/leopold/snapshots-v1"
 
@@ -53,7 +54,7 @@ def test_single_ignored_files_are_saved_but_no_ignored_folder_or_large_file(box)
 
 
 def test_of_too_many_ignored_files_the_hidden_and_shallow_ones_are_saved(box, monkeypatch):
-    monkeypatch.setattr(snapshot_files, "MOST_IGNORED_FILES", 2)
+    monkeypatch.setattr(snapshot_paths, "MOST_IGNORED_FILES", 2)
     box.write(".git/info/exclude", "*.o\n.env\nlocal.cfg\n")
     for name in ("a/1.o", "a/2.o", "z/z/.env", "local.cfg"):
         box.write(name, "x")
@@ -75,9 +76,7 @@ def test_an_edit_of_the_same_size_in_the_same_second_is_seen(box):
     assert box.read("file") == "b"
 
 
-def test_many_hooks_at_once(box, monkeypatch):
-    monkeypatch.setattr(snapshots, "TIME_LIMIT", 60)
-
+def test_many_hooks_at_once(box):
     def work(number):
         box.write(f"file{number}", "x")
         snap(box)
@@ -87,13 +86,12 @@ def test_many_hooks_at_once(box, monkeypatch):
     assert saved_files(box) == ["README.md", *(f"file{number}" for number in range(6))]
 
 
-def test_a_snapshot_gives_up_at_the_time_limit(box, monkeypatch):
+def test_a_snapshot_gives_up_at_the_time_limit(box):
     snap(box)
-    monkeypatch.setattr(snapshots, "TIME_LIMIT", 0.2)
     stuck = os.open(box.root / STORE, os.O_RDONLY)
     fcntl.flock(stuck, fcntl.LOCK_EX)
     with pytest.raises(GitTimeoutError):
-        snap(box)
+        snap(box, time_limit=0.2)
     os.close(stuck)
 
 
@@ -122,6 +120,53 @@ def test_a_large_tree_is_read_in_batches(box, monkeypatch):
         box.write(name, name * 3)
     snap(box)
     assert saved_files(box) == ["README.md", "a", "b", "c"]
+
+
+def test_modes_are_followed_from_one_snapshot_to_the_next(box, monkeypatch):
+    sh(box, "touch kept changed; chmod 600 kept")
+    snap(box)
+    sh(box, "chmod 640 changed")  # within the second in which git last looked
+    monkeypatch.setattr(snapshot_files, "CLOCK_TICK", -60)
+    snap(box)
+    sh(box, "echo more >>README.md")
+    before = files_in(box.root)
+    snap(box)
+    sh(box, "rm kept changed README.md")
+    go_back(box)
+    assert files_in(box.root) == before
+
+
+@pytest.mark.parametrize(
+    "setup",
+    [
+        "git config filter.f.clean 'tr a-z A-Z'; echo 'text filter=f' >.gitattributes; git add -A",
+        "git config core.autocrlf true; git add -A",
+        "git add -A; git update-index --assume-unchanged text; echo hidden >text",
+        "git add -A; git update-index --skip-worktree text; echo hidden >text",
+        "git add -N text",
+        "git add -A; git update-index --split-index",
+        "git clone -q . module; git add -A",
+    ],
+)
+def test_a_large_tree_starts_from_gits_index_only_where_that_is_exact(box, monkeypatch, setup):
+    monkeypatch.setattr(snapshot_files, "_MANY_FILES", 0)
+    os.utime(box.write("text", "one\r\ntwo\r\n"), (1, 1))  # so that git trusts its index
+    sh(box, setup)
+    before = files_in(box.root)
+    snap(box)
+    assert "module" not in saved_files(box)
+    sh(box, "rm text README.md")
+    go_back(box)
+    assert files_in(box.root) == before
+
+
+@pytest.mark.parametrize("setting", ["on", "off"])
+def test_the_lock_reads_a_large_tree_ahead_unless_snapshots_are_off(box, monkeypatch, setting):
+    monkeypatch.setattr(snapshots, "_LARGE_INDEX", 0)
+    box.settings(f"snapshots: {setting}")
+    turn_on(project_in(box))
+    assert (box.root / STORE / "cache/index").exists() == (setting == "on")
+    assert reasons(box) == []
 
 
 def test_only_the_newest_are_kept_with_their_contents(box, monkeypatch):
@@ -153,7 +198,7 @@ def test_age_frees_what_git_has_dropped_unless_a_newer_snapshot_needs_it(box, mo
 def test_taking_a_snapshot_loads_no_slow_module(box):
     script = (
         "import json, sys; before = set(sys.modules)\n"
-        "from leopold_hooks.git.snapshots import take_snapshot; take_snapshot('.', 'rm x')\n"
+        "from leopold_hooks.git.snapshots import take_snapshot; take_snapshot('.', 'rm x', 60)\n"
         "print(*set(sys.modules) - before)"
     )
     loaded = set(box.run(sys.executable, "-c", script).stdout.split())

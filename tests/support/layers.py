@@ -15,8 +15,8 @@ def sh(box, script, **options):
     return box.run("sh", "-ec", script, **options)
 
 
-def snap(box, reason="a command", cwd=""):
-    take_snapshot(str(box.root / cwd), reason)
+def snap(box, reason="a command", cwd="", time_limit=60):
+    take_snapshot(str(box.root / cwd), reason, time_limit)
 
 
 def go_back(box, number=None, cwd=""):
