@@ -1,0 +1,29 @@
+"""Every later release must open these snapshots. Never write the sample again."""
+
+from pathlib import Path
+
+from tests.support.layers import files_in, sh, snap
+
+# Snapshot 1 was taken before a clean-up and a `git gc`. Then came `undo 1` and `undo 2`.
+SAMPLE = Path(__file__).parent / "v1/snapshots.tar.gz"
+
+
+def test_snapshots_of_the_first_format_open(box):
+    sh(box, "rm -rf .git README.md")
+    box.run("tar", "-xzf", SAMPLE, cwd="..")
+    assert "before: sh clean.sh" in box.leopold("undo", "--list").stdout
+
+    box.leopold("undo", "1", "--yes")
+
+    found = files_in(box.root)
+    assert (found[".env"], found["link"]) == ((0o600, b"KEY=1\n"), "app.txt")
+    assert box.read("app.txt") == "one\nstaged\nunstaged\n"
+    assert box.git("show", ":app.txt", "side:side.txt") == "one\nstaged\nside"
+    assert box.git("stash", "list") == "stash@{0}: On main: kept"
+
+    box.leopold("undo", "2", "--yes")
+
+    assert box.git("status", "-s", "--ignored") == ""
+    assert box.git("for-each-ref", "--format=%(refname)") == "refs/heads/main"
+    snap(box, "make")
+    assert "before: make" in box.leopold("undo", "--list").stdout
