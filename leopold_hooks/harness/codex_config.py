@@ -60,7 +60,7 @@ def _ask(command: Sequence[str], cwd: Path, questions: Mapping[str, Json]) -> di
     answers: dict[str, Json] = {}
     pipe, quiet = subprocess.PIPE, subprocess.DEVNULL
     with (
-        suppress(BrokenPipeError),
+        suppress(OSError),  # a program that does not start, or ends early, gives no answers
         subprocess.Popen(
             command, cwd=cwd, stdin=pipe, stdout=pipe, stderr=quiet, text=True
         ) as server,
@@ -89,7 +89,7 @@ def inspect_codex(program: str, cwd: Path, flags: Sequence[str] = ()) -> Loaded:
     if not all(answers.get(method) for method in questions):
         raise InputError(
             "Codex did not say which hooks it loads. "
-            "Run `codex` to see whether its config is valid, and update it if it is old."
+            "Run `codex` to see whether it starts, and update it if it is old."
         )
     listing = answers["hooks/list"]["data"][0]
     hooks = [
