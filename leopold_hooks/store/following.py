@@ -1,0 +1,61 @@
+"""For a reader that stays open: what was logged since it last looked, and what has changed."""
+
+import os
+from typing import Any
+
+from leopold_hooks.store.bus import BUS
+from leopold_hooks.store.events import EVENTS
+from leopold_hooks.store.journal import read_rows
+from leopold_hooks.store.project import Project
+from leopold_hooks.store.run_folder import RunFolder, plan_name
+from leopold_hooks.store.settings import GUARDRAILS
+from leopold_hooks.store.state import LOCK_MARK, STATE
+
+_BOOKMARK = 256
+
+
+class EventTail:
+    """Each row is read once, unless the log starts over."""
+
+    def __init__(self, project: Project) -> None:
+        self._path = project.path(EVENTS)
+        self._offset = 0
+        self._bookmark = b""
+
+    def _bytes_before_offset(self) -> bytes:
+        try:
+            with open(self._path, "rb") as file:
+                size = min(self._offset, _BOOKMARK)
+                return os.pread(file.fileno(), size, self._offset - size)
+        except FileNotFoundError:
+            return b""
+
+    def rewind_if_replaced(self) -> bool:
+        """Whether the log was cut or replaced. Its size cannot tell, since it may have regrown."""
+        if self._bytes_before_offset() == self._bookmark:
+            return False
+        self._offset, self._bookmark = 0, b""
+        return True
+
+    def read(self) -> list[dict[str, Any]]:
+        rows, offset = read_rows(self._path, self._offset)
+        if offset != self._offset:
+            self._offset = offset
+            self._bookmark = self._bytes_before_offset()
+        return rows
+
+
+def _stamp(path: str) -> tuple[int, ...]:
+    try:
+        found = os.stat(path)
+    except OSError:
+        return ()
+    return found.st_ino, found.st_size, found.st_ctime_ns
+
+
+def run_stamp(project: Project, plan: str) -> list[tuple[int, ...]]:
+    """Differs whenever a file that says where the plan stands has been written."""
+    folder = RunFolder(project, plan_name(project, plan))
+    shared = (STATE, LOCK_MARK, BUS, GUARDRAILS, "proposals.json")
+    paths = [plan, str(folder.records), str(folder.path / BUS), *map(project.path, shared)]
+    return [_stamp(path) for path in paths]

@@ -1,0 +1,90 @@
+"""Keeps up with a project, and redoes only the work that a change calls for."""
+
+import os
+from dataclasses import dataclass
+from functools import lru_cache
+from hashlib import sha256
+
+from leopold_hooks.engine.board import Board
+from leopold_hooks.engine.standing import Standing
+from leopold_hooks.engine.status import current_board, current_plan, run_status
+from leopold_hooks.errors import LeopoldError
+from leopold_hooks.store.driver_seat import live_driver
+from leopold_hooks.store.files import Json
+from leopold_hooks.store.following import EventTail, run_stamp
+from leopold_hooks.store.project import Project
+from leopold_hooks.watch.history import History
+from leopold_hooks.watch.picture import draw
+from leopold_hooks.watch.sketch import Sketch, sketch_of
+from leopold_hooks.watch.views import item_view, run_view
+
+
+@dataclass(frozen=True)
+class _Reading:
+    board: Board
+    standings: list[Standing]
+    picture: str
+    view: Json
+
+
+@lru_cache(maxsize=1)
+def _named_picture(sketch: Sketch) -> tuple[str, str]:
+    picture = draw(sketch)
+    return sha256(picture.encode()).hexdigest()[:16], picture
+
+
+def _read(project: Project, plan: str) -> _Reading:
+    board = current_board(project, plan)
+    sketch, status = sketch_of(board.plan), run_status(board)
+    name, picture = _named_picture(sketch)
+    view = run_view(board, status, sketch) | {"picture": name}
+    return _Reading(board, status.items, picture, view)
+
+
+class Scene:
+    """For one thread at a time. `picture` and `item` answer as of the latest `overview`."""
+
+    def __init__(self, project: Project) -> None:
+        self._project = project
+        self._tail = EventTail(project)
+        self._history = History()
+        self._stamp: object = None
+        self._reading: _Reading | None = None
+
+    def overview(self) -> Json:
+        try:
+            self._follow_log()
+            view = self._follow_run().view
+        except (LeopoldError, OSError) as error:
+            self._reading = None
+            view = {"problems": [str(error)]}
+        return view | {
+            "project": os.path.basename(self._project.root),
+            "refusals": list(self._history.refusals),
+            "refusal_count": self._history.refusal_count,
+            "meters": self._history.meters.reading(),
+        }
+
+    def picture(self) -> str | None:
+        return self._reading.picture if self._reading else None
+
+    def item(self, index: int) -> Json | None:
+        if self._reading is None or not 0 < index <= len(self._reading.standings):
+            return None
+        board = self._reading.board
+        notes = self._history.notes_on(board.folder.plan, board.plan, board.item(index))
+        return item_view(board, self._reading.standings[index - 1], notes)
+
+    def _follow_log(self) -> None:
+        if self._tail.rewind_if_replaced():
+            self._history = History()
+        for event in self._tail.read():
+            self._history.add(event)
+
+    def _follow_run(self) -> _Reading:
+        plan = current_plan(self._project)
+        # Taken first, so that a write during the reading shows as a change next time.
+        stamp = (plan, live_driver(self._project), run_stamp(self._project, plan))
+        if self._reading is None or stamp != self._stamp:
+            self._reading, self._stamp = _read(self._project, plan), stamp
+        return self._reading

@@ -1,0 +1,100 @@
+"""A board as the values that the page shows."""
+
+from leopold_hooks.engine.board import Board
+from leopold_hooks.engine.standing import Standing
+from leopold_hooks.engine.status import RunStatus
+from leopold_hooks.graph.route import Routing, Status
+from leopold_hooks.graph.validate import validate
+from leopold_hooks.parsing.plan import Item
+from leopold_hooks.parsing.secrets import mask_secrets
+from leopold_hooks.store.files import Json
+from leopold_hooks.store.state import State
+from leopold_hooks.watch.fields import number
+from leopold_hooks.watch.history import Notes
+from leopold_hooks.watch.sketch import Link, Sketch
+
+_OUTPUT_BYTES = 20_000
+_PROBLEMS_SHOWN = 20
+
+
+def _state(board: Board, item: Item) -> str:
+    """The router's status, but an open item that waits for the person says so."""
+    status = board.routing.status[item.index]
+    return "waiting" if status is Status.OPEN and board.record(item).state == "waiting" else status
+
+
+def _fate(routing: Routing, link: Link) -> str:
+    """`taken` for a route that fired, `untaken` for a way that the run can no longer go."""
+    latch = routing.latches.get(link.source)
+    if latch and link.target in latch.targets:
+        return "taken"
+    if Status.SKIPPED in (routing.status[link.source], routing.status.get(link.target)):
+        return "untaken"
+    is_decided = latch and not latch.owed and (latch.targets or link.conditions)
+    is_plain_way_on = latch and not latch.targets and _waits_for(routing, link)
+    return "untaken" if is_decided and not is_plain_way_on else ""
+
+
+def _waits_for(routing: Routing, link: Link) -> bool:
+    target = routing.items.get(link.target)
+    return target is not None and link.source in target.after
+
+
+def _problems(board: Board) -> list[str]:
+    if not board.plan.items:
+        return ["The plan has no items. Write one as `- [ ] text`."]
+    found = validate(board.plan)
+    lines = [f"{board.folder.plan}:{each.line}: {each.message} {each.fix}" for each in found]
+    hidden = len(lines) - _PROBLEMS_SHOWN
+    return lines[:_PROBLEMS_SHOWN] + [f"`leopold graph` names {hidden} more."] * (hidden > 0)
+
+
+def run_view(board: Board, status: RunStatus, sketch: Sketch) -> Json:
+    fields = State(board.folder.project).fields
+    fates = ((link, _fate(board.routing, link)) for link in sketch.links)
+    return {
+        "plan": board.folder.plan,
+        "problems": _problems(board),
+        "live": board.is_live,
+        "locked": status.active,
+        "next": status.next,
+        "states": [_state(board, item) for item in board.plan.items],
+        "fates": {f"{link.source}>{link.target}": fate for link, fate in fates if fate},
+        "signals": status.signals,
+        "spend": {
+            name: number(fields, name) for name in ("spent_usd", "spent_tokens", "budget_usd")
+        },
+    }
+
+
+def item_view(board: Board, standing: Standing, notes: Notes) -> Json:
+    item = board.item(standing.index)
+    record, latch = board.record(item), board.routing.latches.get(item.index)
+    # The log outlives `--fresh` and `--redo`, and what it says of the item is then out of date.
+    if record.key not in board.records or (notes.has_ended and record.state == "open"):
+        notes = Notes()
+    taken = {when for when, _ in record.routes} if latch else set()
+    return {
+        "index": item.index,
+        "kind": item.kind,
+        "label": item.label,
+        "text": item.text,
+        "details": item.details,
+        "state": _state(board, item),
+        "reason": standing.reason,
+        "scenarios": item.scenarios,
+        "after": item.after,
+        "routes": [
+            {"when": route.when, "target": route.target, "taken": route.when in taken}
+            for route in item.routes
+        ],
+        "emitted": record.signals,
+        "emits": item.emits,
+        "needs": {key: board.signals.get(key) for key in item.needs},
+        "output": mask_secrets(board.folder.output(record.key, _OUTPUT_BYTES)),
+        "findings": record.findings,
+        "reviews": notes.reviews,
+        "effort": notes.effort,
+        "decisions": notes.decisions,
+        "answer": record.answer,
+    }
