@@ -7,9 +7,9 @@ import time
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from leopold_hooks.shipped import shipped_text
 from leopold_hooks.store.files import write_atomic, write_json
 from leopold_hooks.store.project import FOLDER, WORKTREES, Project
+from leopold_hooks.store.starter import write_starter
 
 DEFAULT_PLAN = f"{FOLDER}/PLAN.md"
 MAX_EXCERPT = 200_000  # bytes of an output that can reach a prompt
@@ -37,8 +37,8 @@ def read_excerpt(path: Path, limit: int = MAX_EXCERPT) -> str:
 
 def ensure_ignored(project: Project) -> None:
     """A `.leopold/` that was made by hand would show its run files to git."""
-    if not os.path.exists(project.path(".gitignore")):
-        write_atomic(project.path(".gitignore"), shipped_text("templates/gitignore").encode())
+    if not os.path.lexists(project.path(".gitignore")):
+        write_starter(project, ".gitignore")
 
 
 def worktree_keys(project: Project) -> list[str]:
