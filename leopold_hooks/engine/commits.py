@@ -88,17 +88,21 @@ class Committer:
             if self._paths([earlier]).intersection(conflicts):
                 mine, theirs = _name(self._board, record), _name(self._board, earlier)
                 raise LeopoldError(f"Commit {theirs} first: {mine} builds on it.")
-        tree = tree_with(top, head, applied)
-        if record.refused_at and resolve(top, f"{record.refused_at}^{{tree}}"):
-            own = self._paths([record])
-            fixes = [c for c in changes_between(top, record.refused_at, files) if c.path in own]
-            tree = tree_with(top, tree, replay(top, fixes, tree).changes)
-        return tree, [path for path in conflicts if path in live]
+        return tree_with(top, head, applied), [path for path in conflicts if path in live]
+
+    def _with_fixes(self, record: Record, tree: str, files: str) -> str:
+        """Adds what was done to the item's files since a hook refused them."""
+        top, own = self._top, self._paths([record])
+        if not (record.refused_at and resolve(top, f"{record.refused_at}^{{tree}}")):
+            return tree
+        fixes = [c for c in changes_between(top, record.refused_at, files) if c.path in own]
+        return tree_with(top, tree, replay(top, fixes, tree).changes)
 
     def _commit_one(self, record: Record) -> Iterator[str]:
         board, top, name = self._board, self._top, _name(self._board, record)
         head, files = head_tree(top), capture(self._repository).files
-        tree, left_out = self._tree_for(record, head, files)
+        unfixed, left_out = self._tree_for(record, head, files)
+        tree = self._with_fixes(record, unfixed, files)
         if left_out:
             yield f"Left out of {name}, since they hold your edits too: {name_files(left_out)}"
         message = commit_message(board, record)
@@ -109,7 +113,7 @@ class Committer:
                 "goes on from there, with your fixes to that item's files."
             )
         commit = resolve(top, "HEAD") or head
-        self._catch_index_up(record, head, tree)
+        self._catch_index_up(head, unfixed)
         board.save(replace(record, commit=commit, refused_at=""))
         if tree == head:
             yield f"Nothing of {name} is left to commit."
@@ -127,17 +131,15 @@ class Committer:
             command = ["git", "commit", "--quiet", *options, "--message", message]
             return subprocess.run(command, cwd=self._top, env=os.environ | index).returncode == 0
 
-    def _catch_index_up(self, record: Record, old_head: str, tree: str) -> None:
+    def _catch_index_up(self, old_head: str, unfixed: str) -> None:
         """An entry that holds less than the new commit would read as a staged revert."""
         top, staged = self._top, staged_tree(self._repository)
         if staged is None:
             return
-        entries, meant = entries_of(top, staged), entries_of(top, tree)
-        recorded = {(c.path, c.new) for c in self._changes[record.key]}
+        entries, meant = entries_of(top, staged), entries_of(top, unfixed)
         behind = [
             Change(path, present, new)
             for path, old, new in all_changes(top, old_head, head_tree(top))
             if (present := entries.get(path, ABSENT)) in (old, meant.get(path, ABSENT))
-            or (path, present) in recorded
         ]
         set_staged(top, behind)

@@ -113,6 +113,7 @@ class Session:
             prompt=prompt,
             resume=self._so_far.session_id,
             network=runtime.settings.network,
+            may_escalate=runtime.settings.escalation == "allow",
             budget_usd=runtime.meter.budget_left,
             env=runtime.environment() | read_only,
         )

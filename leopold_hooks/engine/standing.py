@@ -1,5 +1,6 @@
 """Says where each item stands and why, for the closing report, `status` and `watch`."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from leopold_hooks.engine.board import Board, title
@@ -17,7 +18,8 @@ class Standing:
     reason: str
 
 
-def _items(indices: list[int]) -> str:
+def _items(named: Iterable[int]) -> str:
+    indices = sorted(set(named))
     return f"item{'s' * (len(indices) > 1)} {', '.join(map(str, indices[:10]))}"
 
 
@@ -27,7 +29,7 @@ def why_skipped(routing: Routing, item: Item) -> str:
         return f"every item that emits {routing.lost_key(item)} was skipped"
     if routing.status[earlier] is Status.SKIPPED:
         return f"item {earlier} was skipped"
-    return f"item {earlier} routed to {_items(sorted({*routing.latches[earlier].targets}))}"
+    return f"item {earlier} routed to {_items(routing.latches[earlier].targets)}"
 
 
 def _why_held(routing: Routing, item: Item, earlier: int) -> str:
@@ -72,7 +74,7 @@ def _reason(board: Board, item: Item) -> str:
     parts = [
         record.summary or ("ticked by hand" if record.adopted else ""),
         *(f"owes {key}" for key in record.owed),
-        *(f"{when} → {to}" for (when, _), to in zip(record.routes, targets, strict=True)),
+        f"routed to {_items(targets)}" if targets else "",
         f"edits set aside in {record.kept}" if record.kept else "",
         "its tick is gone" if status is Status.DONE and not (item.done or record.pending) else "",
     ]

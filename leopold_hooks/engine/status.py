@@ -69,6 +69,7 @@ def _step_for_a_stopped_run(board: Board) -> str | None:
 
 
 def next_step(board: Board) -> str:
+    """Empty when nothing is left to do."""
     project = board.folder.project
     state = State(project)
     if live_driver(project) or (state.is_locked and state.owner.get("engine") == "skill"):
@@ -81,7 +82,7 @@ def next_step(board: Board) -> str:
         return step
     if committable(board):
         return "Look at each item with `leopold diff N`, then `leopold commit`."
-    return "Nothing is left to do."
+    return ""
 
 
 def run_status(board: Board) -> RunStatus:
