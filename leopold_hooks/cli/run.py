@@ -8,14 +8,31 @@ from leopold_hooks.engine.driver import check_redo, drive
 from leopold_hooks.engine.dry_run import dry_run
 from leopold_hooks.engine.lifecycle import preflight
 from leopold_hooks.engine.progress import Terminal
+from leopold_hooks.engine.proposals.task_report import report_lines
 from leopold_hooks.engine.status import run_command, run_status
+from leopold_hooks.parsing.settings import Settings
 from leopold_hooks.parsing.text import one_line
-from leopold_hooks.store.project import require_project
+from leopold_hooks.store.project import Project, require_project
 from leopold_hooks.store.settings import load_settings
+from leopold_hooks.store.task_plans import is_task_plan
+
+
+def _plan_for(task: str, project: Project, settings: Settings, *, is_dry: bool) -> str | None:
+    # Slow to load, and a plan that is written already does without it.
+    from leopold_hooks.engine.proposals.task import describe_approach, plan_task
+
+    click.echo(describe_approach(task, settings))
+    if is_dry:
+        return None
+    with Terminal(stderr=True) as terminal:
+        return plan_task(project, settings, task, terminal)
 
 
 @click.command("run")
 @click.option("--plan", metavar="PATH", help="A plan other than .leopold/PLAN.md.")
+@click.option(
+    "--task", metavar="TEXT", help="Run one task, which is planned first if it is complex."
+)
 @harness_option
 @setting_option("--parallel", metavar="N", help="Run up to N items at once.")
 @setting_option("--autonomy", metavar="full|ask", help="Who decides what is left to a person.")
@@ -33,6 +50,7 @@ from leopold_hooks.store.settings import load_settings
 )
 def command(
     plan: str | None,
+    task: str | None,
     ask: bool,
     no_review: bool,
     fresh: bool,
@@ -49,12 +67,19 @@ def command(
     Examples:
       leopold run --parallel 2 --budget-usd 20
       leopold run --dry-run --assume 2:exit=1
+      leopold run --task "Add a --json flag to the export command"
     """
     if assume and not is_dry:
         raise click.UsageError("--assume goes with --dry-run.")
+    if task is not None and (plan or redo or assume):
+        raise click.UsageError("--task makes a plan of its own: drop --plan, --redo and --assume.")
     project = require_project()
+    is_task = task is not None or is_task_plan(project, plan or project.plan)
+    flags |= {"on_failure": flags["on_failure"] or "continue"} if is_task else {}
     flags |= {"autonomy": "ask"} if ask else {}
     settings = load_settings(project, flags | {"review": False if no_review else None})
+    if task is not None and not (plan := _plan_for(task, project, settings, is_dry=is_dry)):
+        return 0
     board = preflight(project, os.path.abspath(plan or project.plan), settings)
     check_redo(board, redo)
     if is_dry:
@@ -64,6 +89,8 @@ def command(
     with Terminal() as terminal:
         halt = drive(board, settings, terminal, fresh=fresh, redo=redo)
     click.echo()
+    if is_task:
+        click.echo("\n".join(report_lines(board)))
     print_status(run_status(board))
     message = one_line(str(halt).replace("`leopold run", f"`{run_command(board)}"))
     click.echo(message, err=bool(halt.exit_status))

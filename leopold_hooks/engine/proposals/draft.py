@@ -1,0 +1,107 @@
+"""A plan and the queue, in memory: what is known about both, and the changes made to them."""
+
+from collections import defaultdict
+from dataclasses import replace
+
+from leopold_hooks.errors import LeopoldError
+from leopold_hooks.parsing.placeholders import renumber_placeholders, without_reference_numbers
+from leopold_hooks.parsing.plan import Item, Plan, parse_plan
+from leopold_hooks.parsing.plan_edit import append_item, item_keys
+from leopold_hooks.parsing.work_line import BOX, read_work_line, work_line
+from leopold_hooks.store.proposals import Link, Proposal
+
+
+def gist(text: str) -> str:
+    """What two texts share if they differ only in case, spacing, a full stop or `#E` numbers."""
+    return " ".join(without_reference_numbers(text).casefold().split()).rstrip(".!")
+
+
+def _ready_for_an_item(text: str) -> tuple[str, str]:
+    """The text up to where an item would be appended, and its line end; "" if none can be."""
+    try:
+        longer, _, end = append_item(text, "x").rpartition(f"{BOX}x")
+    except LeopoldError:
+        return text, ""
+    return longer, end
+
+
+class Draft:
+    """The plan is parsed once, however many items are appended."""
+
+    def __init__(self, text: str, proposals: dict[int, Proposal]) -> None:
+        parsed = parse_plan(text)
+        self.items = parsed.items
+        self.keys = item_keys(parsed)
+        self.proposals: dict[int, Proposal] = {}
+        self.routers = {route.target: item for item in self.items for route in item.routes}
+        self._indices = {key: index for index, key in enumerate(self.keys, 1)}
+        self._last_id = max(proposals, default=0)
+        self._text = text
+        self._start, self._line_end = _ready_for_an_item(text)
+        self._lines: list[str] = []
+        self._items_by_gist: dict[str, list[Item]] = defaultdict(list)
+        self._ids_by_gist: dict[str, set[int]] = defaultdict(set)
+        for item in self.items:
+            self._items_by_gist[gist(item.text)].append(item)
+        for proposal in proposals.values():
+            self.save(proposal)
+
+    @property
+    def text(self) -> str:
+        lines = (f"{BOX}{line}{self._line_end}" for line in self._lines)
+        return self._start + "".join(lines) if self._lines else self._text
+
+    @property
+    def can_append(self) -> bool:
+        return bool(self._line_end)
+
+    def items_like(self, text: str) -> list[Item]:
+        return self._items_by_gist[gist(text)]
+
+    def proposals_like(self, text: str) -> list[Proposal]:
+        """Those that have or once had this text."""
+        return [self.proposals[number] for number in sorted(self._ids_by_gist[gist(text)])]
+
+    def link_to(self, item: Item) -> Link:
+        return Link(item.index, key=self.keys[item.index - 1], text=item.text)
+
+    def index_of(self, link: Link) -> int | None:
+        """Where the dependency stands in the plan now."""
+        other = self.proposals.get(link.proposal)
+        return self._indices.get(other.key if other else link.key)
+
+    def line_of(self, proposal: Proposal) -> str:
+        """As the plan would have it. A dependency that is not there gets a number past its end."""
+        numbers = {
+            link.number: self.index_of(link) or len(self.items) + 1 + link.proposal
+            for link in proposal.after
+        }
+        text = renumber_placeholders(proposal.text, numbers)
+        return work_line(text, proposal.label, numbers.values())
+
+    def save(self, proposal: Proposal) -> Proposal:
+        if not proposal.id:
+            self._last_id += 1
+            proposal = replace(proposal, id=self._last_id)
+        self.proposals[proposal.id] = proposal
+        for text in filter(None, (proposal.text, proposal.original)):
+            self._ids_by_gist[gist(text)].add(proposal.id)
+        return proposal
+
+    def append(self, proposal: Proposal) -> int:
+        """Put a proposal that has passed `vet` at the end of the plan. Returns its index."""
+        line = self.line_of(proposal)
+        item = read_work_line(line)
+        item.index = len(self.items) + 1
+        item.after = tuple(filter(None, map(self.index_of, proposal.after)))
+        # A key depends on no other items than those with the same words.
+        alike = Plan([])
+        alike.items = self.items_like(item.text)
+        alike.items.append(item)
+        key = item_keys(alike)[-1]
+        self.items.append(item)
+        self.keys.append(key)
+        self._indices[key] = item.index
+        self._lines.append(line)
+        self.save(replace(proposal, state="promoted", key=key))
+        return item.index
