@@ -8,6 +8,7 @@ from leopold_hooks.entry.graph import show_plans
 @click.option("--plan", multiple=True, metavar="PATH", help="A plan to check, as PLAN is.")
 @click.option("--json", is_flag=True, help="Print the graph and the findings as JSON.")
 @click.option("--mermaid", is_flag=True, help="Print the graph as a Mermaid flowchart.")
+@click.option("--svg", is_flag=True, help="Print the graph as an SVG picture.")
 @click.option("--quiet", is_flag=True, help="Print only the findings.")
 @click.option("--strict", is_flag=True, help="Fail on warnings too.")
 @click.option("--fix", is_flag=True, help="Renumber references to items that have moved.")

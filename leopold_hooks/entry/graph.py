@@ -53,6 +53,10 @@ def _drawing(switches: Set[str], path: str, plan: Plan, report: Report) -> str |
         from leopold_hooks.graph.as_mermaid import as_mermaid
 
         return as_mermaid(plan)
+    if "svg" in switches:
+        from leopold_hooks.watch.picture import plan_svg
+
+        return plan_svg(plan)
     if "quiet" in switches or "hook" in switches:
         return None
     from leopold_hooks.graph.as_text import as_text

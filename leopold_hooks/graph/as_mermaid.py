@@ -17,11 +17,16 @@ _SHAPES = {
 }
 # Even inside quotes Mermaid reads HTML, Markdown, maths, icons, directives, its own stand-ins
 # for entities (ﬂ and ¶) and `direction TB`.
-_ACTIVE = re.compile(r"""["#$%&()*:;<>\[\\\]^`{|}~ﬂ¶]|_(?<![^\W_]_)|_(?![^\W_])| (?<=direction )""")
+_ACTIVE = re.compile(r"""["#$%&()*:;<>\[\\\]^`{|}~ﬂ¶_](?!(?<=[^\W_]_)[^\W_])""")
+
+
+def _entity(found: re.Match[str]) -> str:
+    return f"#{ord(found[0])};"
 
 
 def _quoted(text: str) -> str:
-    return '"' + _ACTIVE.sub(lambda found: f"#{ord(found[0])};", text or "?") + '"'
+    escaped = _ACTIVE.sub(_entity, text or "?").replace("direction ", "direction#32;")
+    return f'"{escaped}"'
 
 
 def _node(item: Item) -> str:

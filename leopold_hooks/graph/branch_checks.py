@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from itertools import islice
 
-from leopold_hooks.graph.branches import Branches, Layout
-from leopold_hooks.graph.edges import running_order
+from leopold_hooks.graph.branches import Branches
 from leopold_hooks.graph.finding import Finding, clipped, listed, named
+from leopold_hooks.graph.layout import Layout
 from leopold_hooks.parsing.plan_model import Item, Plan
 
 TYPE_CHECKING = False
@@ -22,10 +22,10 @@ def _dead_join(item: Item, wide: Branches) -> Finding:
         why = f"item {steering} takes a route whenever it succeeds, and none leads here"
         fix = f"Give item {steering} a route here too, such as `@on ok -> {item.index}`."
     elif item.needs and len(item.after) < 2:
-        why = f"it needs `{listed(list(item.needs))}` from a branch that excludes its own"
+        why = f"it needs `{listed(item.needs)}` from a branch that excludes its own"
         fix = "Emit the signal on this item's own branch, or remove `@needs`."
     else:
-        why = f"it waits for items {listed(list(item.after))}, and no run gets past them all"
+        why = f"it waits for items {listed(item.after)}, and no run gets past them all"
         fix = f"End each branch with `@on ok -> {item.index}`, so that either one leads here."
     message = f"{named(item)} can never run: {why}."
     return Finding(
@@ -36,7 +36,7 @@ def _dead_join(item: Item, wide: Branches) -> Finding:
 def _dead_joins(layout: Layout, wide: Branches) -> Iterator[Finding]:
     """Only the first dead item of a chain: mending it brings back the rest."""
     for item in layout.items:
-        if not wide.can_run(item.index) and all(map(wide.can_run, item.after)):
+        if not wide.can_run[item.index] and all(wide.can_run[each] for each in item.after):
             yield _dead_join(item, wide)
 
 
@@ -79,6 +79,6 @@ def branch_warnings(plan: Plan) -> list[Finding]:
     """`dead-join` and `unguarded-target`, for a plan without loops."""
     if not any(item.routes for item in plan.items):
         return []
-    layout = Layout(plan, running_order(plan))
+    layout = Layout(plan)
     wide = Branches(layout, sure=False)
     return [*_dead_joins(layout, wide), *islice(_unguarded_targets(layout, wide), MOST_UNGUARDED)]

@@ -10,8 +10,9 @@ from __future__ import annotations
 
 from itertools import product
 
-from leopold_hooks.graph.endings import SKIPPED, Endings, endings_of
-from leopold_hooks.parsing.plan_model import EXIT, Item, Plan
+from leopold_hooks.graph.endings import SKIPPED, endings_of
+from leopold_hooks.graph.layout import Layout
+from leopold_hooks.parsing.plan_model import EXIT, Item
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -25,41 +26,19 @@ _STEPS_AN_ITEM = 8
 _DEMANDS_A_STEP = 20  # copying this many costs about as much as one step
 
 
-class Layout:
-    """What both views of a plan without loops have in common."""
-
-    def __init__(self, plan: Plan, order: list[Item]) -> None:
-        self.items = plan.items
-        self.order = order  # each item comes behind those that lead to it
-        self.rank = {item.index: rank for rank, item in enumerate(order)}
-        self.routers: dict[int, list[tuple[int, int]]] = {}  # source, and the route's position
-        self.emitters: dict[str, list[int]] = {}
-        for item in order:
-            for position, route in enumerate(item.routes):
-                self.routers.setdefault(route.target, []).append((item.index, position))
-            if item.emits or item.kind == "tool":
-                for key in set(item.emitted_keys):
-                    self.emitters.setdefault(key, []).append(item.index)
-        self.shared_keys = {key for key, emitters in self.emitters.items() if len(emitters) > 1}
-
-
 class Branches:
     """In the sure view a yes is proof. In the wide view a no is."""
 
     def __init__(self, layout: Layout, *, sure: bool) -> None:
         self._layout, self._sure = layout, sure
         self._steps_left = 10 * _STEPS_A_QUESTION + _STEPS_AN_ITEM * len(layout.items)
-        self.endings = self._read_endings()
-        self._may_hang = self._items_that_may_hang() if sure else set()
-        self._can_run: dict[int, bool] = {}
-        self._unjudged = iter(layout.order)
-
-    def can_run(self, index: int) -> bool:
-        # In order, so that each answer builds on the earlier ones and nothing recurses.
-        while index not in self._can_run:
-            item = next(self._unjudged)
-            self._can_run[item.index] = item.done or self._judge(item)
-        return self._can_run[index]
+        models = [endings_of(item, layout.shared_keys, sure=sure) for item in layout.models]
+        self.endings = [models[model] for model in layout.model_of]
+        may_hang = not all(model.runs for model in models) or any(i.needs for i in layout.items)
+        self._may_hang = self._items_that_may_hang() if sure and may_hang else set()
+        self.can_run = [False] * len(self.endings)
+        for item in layout.order:  # each answer builds on the earlier ones
+            self.can_run[item.index] = item.done or self._judge(item)
 
     def can_run_unrouted(self, item: Item) -> bool:
         """Whether it can run in a run that takes no route to it."""
@@ -67,16 +46,6 @@ class Branches:
         if start is None:
             return False
         return self._search(self._merged(start, needs) for needs in self._ways_to_meet_needs(item))
-
-    def _read_endings(self) -> dict[int, Endings]:
-        endings: dict[int, Endings] = {}
-        by_shape: dict[object, Endings] = {}
-        for item in self._layout.items:
-            shape = (item.kind == "tool", item.done, item.emits, *[r.when for r in item.routes])
-            if shape not in by_shape:
-                by_shape[shape] = endings_of(item, self._layout.shared_keys, sure=self._sure)
-            endings[item.index] = by_shape[shape]
-        return endings
 
     def _items_that_may_hang(self) -> set[int]:
         """Those that may neither run nor be skipped, because a signal does not come."""
@@ -91,13 +60,13 @@ class Branches:
         return hanging
 
     def _judge(self, item: Item) -> bool:
-        if len(item.after) > 1 or item.needs or self._may_hang:
+        if len(item.after) > 1 or item.needs or (item.after and item.after[0] in self._may_hang):
             return self._search(self._merged({}, way) for way in self._ways_to_run(item))
         # Each way to start hangs on one item alone, so nothing can contradict it.
-        if not item.after or (self.endings[item.after[0]].passes and self._can_run[item.after[0]]):
+        if not item.after or (self.endings[item.after[0]].passes and self.can_run[item.after[0]]):
             return True
         for source, position in self._layout.routers.get(item.index, ()):
-            if self.endings[source].takes[position] and self._can_run[source]:
+            if self.endings[source].takes[position] and self.can_run[source]:
                 return True
         return False
 
@@ -147,7 +116,7 @@ class Branches:
         merged = dict(goal)
         for index, endings in demands:
             endings = merged[index] = merged.get(index, endings) & endings
-            if not endings or not (endings & SKIPPED or self.can_run(index)):
+            if not endings or not (endings & SKIPPED or self.can_run[index]):
                 return None
         return merged
 

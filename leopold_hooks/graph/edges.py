@@ -60,7 +60,7 @@ def _finishing_order(edges: Edges) -> list[int]:
 
 def running_order(plan: Plan) -> list[Item]:
     """The items of a plan without loops, each behind all that lead to it."""
-    if not any(0 < route.target <= item.index for item in plan.items for route in item.routes):
+    if not [item for item in plan.items for route in item.routes if route.target <= item.index]:
         return plan.items
     return [plan.items[index - 1] for index in _finishing_order(predecessors(plan))]
 

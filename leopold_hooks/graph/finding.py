@@ -2,8 +2,14 @@
 
 from __future__ import annotations
 
+from itertools import islice
+
 from leopold_hooks.parsing.plan_model import Item
 from leopold_hooks.parsing.text import one_line
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Collection
 
 _QUOTED_WIDTH = 60
 _LISTED = 8
@@ -37,6 +43,8 @@ class Finding:
 
 
 def clipped(text: str) -> str:
+    if len(text) <= _QUOTED_WIDTH and text.isprintable():
+        return text
     return one_line(text[: 4 * _QUOTED_WIDTH], _QUOTED_WIDTH)
 
 
@@ -44,6 +52,6 @@ def named(item: Item) -> str:
     return f'item {item.index} ("{clipped(item.text or item.command)}")'
 
 
-def listed(values: list[int] | list[str]) -> str:
-    shown = ", ".join(clipped(str(value)) for value in values[:_LISTED])
+def listed(values: Collection[object]) -> str:
+    shown = ", ".join(clipped(str(value)) for value in islice(values, _LISTED))
     return shown if len(values) <= _LISTED else f"{shown} and {len(values) - _LISTED} more"

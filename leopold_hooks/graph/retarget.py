@@ -71,7 +71,7 @@ class _Comparison:
                 meant = self.old.items[number - 1]
                 if number in moved:
                     yield Stale(item, reference, meant, [moved[number]], is_same)
-                else:
+                elif is_same or wording(item) == wording(self.old.items[old_index - 1]):
                     candidates = self.matching.may_have_become.get(number, [])
                     yield Stale(item, reference, meant, candidates, is_certain=False)
 

@@ -37,8 +37,10 @@ def _refused_needs(item: Item) -> Iterator[Finding]:
 
 
 def invalid_signals(plan: Plan) -> Iterator[Finding]:
+    signals = {signal for item in plan.items for signal in item.emits}
+    is_any_refused = any(key_problem(key) or value_problem(value) for key, value in signals)
     for item in plan.items:
-        if item.emits:
+        if is_any_refused:
             yield from _refused_emits(item)
         if item.needs:
             yield from _refused_needs(item)
@@ -50,7 +52,6 @@ def impossible_values(plan: Plan) -> Iterator[Finding]:
         for key, value in item.emits:
             declared.setdefault(key, {})[value.casefold()] = value
     declared.pop(EXIT, None)
-    choices = {key: listed(list(values.values())) for key, values in declared.items()}
     for item in plan.items if declared else ():
         for route in item.routes:
             key = route.key
@@ -58,7 +59,8 @@ def impossible_values(plan: Plan) -> Iterator[Finding]:
                 continue
             signal = clipped(f"{key}={route.value}")
             message = f"{named(item)} tests `{signal}`, a value that no `@emit` declares."
-            fix = f"Test a declared value ({choices[key]}), or add `@emit {signal}`."
+            choices = listed(declared[key].values())
+            fix = f"Test a declared value ({choices}), or add `@emit {signal}`."
             yield Finding(
                 "impossible-value",
                 route.line,

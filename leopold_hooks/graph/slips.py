@@ -7,7 +7,7 @@ import re
 from leopold_hooks.graph.finding import Finding, clipped, named
 from leopold_hooks.graph.spelling import Speller
 from leopold_hooks.parsing.plan_inline import masked
-from leopold_hooks.parsing.plan_markers import AFTER, BULLET, TARGET, is_marker_line, numbers_in
+from leopold_hooks.parsing.plan_markers import AFTER, BULLET, TARGET, is_marker_line
 from leopold_hooks.parsing.plan_model import KINDS, Item, Plan
 
 TYPE_CHECKING = False
@@ -34,8 +34,8 @@ _SYNONYMS = {
 
 
 def _after_numbers(item: Item, count: int) -> Iterator[Finding]:
-    for line, written in item.after_written:
-        for number in numbers_in(written):
+    for line, numbers in item.after_written:
+        for number in numbers:
             if 0 < number < item.index:
                 continue
             fix = "Name an item above this one, or remove the number."
@@ -148,7 +148,7 @@ def slips(plan: Plan) -> Iterator[Finding]:
     may_hold_a_slip = re.compile(r"[@:)\]}）]").search
     for item in plan.items:
         written = item.after_written
-        if written and (len(written) > 1 or written[0][1].count(",") >= len(item.after)):
+        if written and (len(written) > 1 or written[0][1] != item.after):
             yield from _after_numbers(item, len(plan.items))
         is_command = item.command_is_bare and item.command_line == item.line
         if may_hold_a_slip(item.text) and not is_command:

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from leopold_hooks.parsing.plan_markers import read_markers
 from leopold_hooks.parsing.plan_model import Item, Plan, Route
 from leopold_hooks.parsing.plan_outline import read_outline
+from leopold_hooks.parsing.plan_plain import read_items
 from leopold_hooks.parsing.text import split_lines
 
 __all__ = ["Item", "Plan", "Route", "parse_plan"]
@@ -17,5 +17,5 @@ def _with_plain_spaces(text: str) -> str:
 
 def parse_plan(text: str) -> Plan:
     plan = read_outline(split_lines(_with_plain_spaces(text)))
-    read_markers(plan.items, plan.code_lines)
+    read_items(plan)
     return plan

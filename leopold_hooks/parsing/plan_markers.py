@@ -17,7 +17,6 @@ _KIND = rf"@(?:node:?\s++)?(?a:({'|'.join(KINDS)}))(?::|(?!\S))"
 _LEAD = re.compile(rf"(?:{AFTER}|{_KIND})\s*+", re.IGNORECASE)
 _LABEL = re.compile(r"([^\W\d_][\w./\u0300-\u036f-]*+)(:?)(?:\s++|$)")
 _SUB_BULLET = re.compile(BULLET)
-_PLAIN_ROUTE = re.compile(rf"\s*+@on ([\w.=!-]++) ++-> ({NUMBER})")
 
 Test = tuple[str, str, str]
 
@@ -42,17 +41,13 @@ def marker_in_command(item: Item) -> str | None:
     return found[0] if found else None
 
 
-def numbers_in(written: str) -> list[int]:
-    return [int(number) for number in written.replace(",", " ").split()]
-
-
 def _unquoted(value: str) -> str:
     value = value.strip()
     is_quoted = len(value) > 1 and value[0] + value[-1] in ('""', "''", "``", "“”", "‘’")
     return value[1:-1] if is_quoted else value
 
 
-def _read_test(when: str) -> Test:
+def read_test(when: str) -> Test:
     key, equals, value = when.partition("=")
     if not equals:
         return ("", "", when.lower()) if when.lower() in OUTCOMES else (when, "=", "true")
@@ -66,14 +61,6 @@ def _dedented(lines: list[str]) -> str:
     return "\n".join(line[margin:] for line in lines).strip("\n")
 
 
-class _Tests(dict[str, Test]):
-    """A long plan repeats a few conditions, so each is read once."""
-
-    def __missing__(self, when: str) -> Test:
-        test = self[when] = _read_test(when)
-        return test
-
-
 class _ItemReader:
     """Reads any item, however it is written."""
 
@@ -81,7 +68,7 @@ class _ItemReader:
         self.item = item
         self.code_lines = code_lines
         self.kind_line = 0
-        self.after: list[Line] = []
+        self.after: list[tuple[int, tuple[int, ...]]] = []
         self.routes: list[Route] = []
         self.emits: list[tuple[int, str, str]] = []
         self.needs: list[Line] = []
@@ -113,7 +100,7 @@ class _ItemReader:
         while lead := _LEAD.match(text, position):
             position = lead.end()
             if lead[1]:
-                self.after.append((number, lead[1]))
+                self.after.append((number, tuple(map(int, lead[1].replace(",", " ").split()))))
             else:
                 self.item.kind, self.kind_line = lead[2].lower(), number
                 position = self._read_label(number, text, position)
@@ -172,7 +159,7 @@ class _ItemReader:
             target = TARGET.search(argument)
             when = argument[: target.start()].rstrip("- \t") if target else argument
             self.routes.append(
-                Route(when, int(target[1]) if target else 0, number, _read_test(when))
+                Route(when, int(target[1]) if target else 0, number, read_test(when))
             )
         elif word == "emit":
             for signal in re.split(r",(?=\s*+[A-Za-z][\w.-]*+=)", argument):
@@ -208,8 +195,7 @@ class _ItemReader:
 
     def _store(self) -> None:
         item = self.item
-        named = (number for _, written in self.after for number in numbers_in(written))
-        item.after = tuple(dict.fromkeys(number for number in named if 0 < number < item.index))
+        item.after = item.earlier_ones([number for _, numbers in self.after for number in numbers])
         item.after_written = tuple(self.after)
         item.routes = tuple(self.routes)
         item.emits = tuple((key, value) for _, key, value in self.emits)
@@ -219,7 +205,6 @@ class _ItemReader:
         item.scenarios = tuple(" ".join(parts) for parts in self.scenarios)
 
 
-def read_markers(items: list[Item], code_lines: set[int]) -> None:
-    """Fill in each item from its markers, and take them out of its text."""
-    for item in items:
-        _ItemReader(item, code_lines).read()
+def read_markers(item: Item, code_lines: set[int]) -> None:
+    """Fill in the item from its markers, and take them out of its text."""
+    _ItemReader(item, code_lines).read()

@@ -37,7 +37,7 @@ class Item:
     # How it was written, for messages and edits.
     command_line = 0
     command_is_bare = False  # not in backticks
-    after_written: tuple[Line, ...] = ()  # what stands behind each `after:`
+    after_written: tuple[tuple[int, tuple[int, ...]], ...] = ()  # each marker's line and numbers
     needs_written: tuple[Line, ...] = ()
     emit_lines: tuple[int, ...] = ()
     prose: tuple[Line, ...] = ()  # the details that are not code
@@ -52,6 +52,10 @@ class Item:
         self.heading = heading
         self.parent = parent
         self.below: list[Line] = []  # its other lines, as they stand in the file
+
+    def earlier_ones(self, numbers: list[int] | tuple[int, ...]) -> tuple[int, ...]:
+        """Those of the numbers that this item can wait for, each once."""
+        return tuple({number: None for number in numbers if 0 < number < self.index})
 
     @property
     def emitted_keys(self) -> list[str]:

@@ -1,0 +1,82 @@
+"""Times `leopold-graph` as a whole process, against `python -c "import json"` in the same run.
+
+Usage: .venv/bin/python scripts/bench/graph.py [ROUNDS]
+"""
+
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+GRAPH = str(Path(sys.executable).with_name("leopold-graph"))
+BASELINE = [sys.executable, "-c", "import json"]
+FORMS = ("--quiet", "text", "--mermaid", "--json", "--hook")
+
+
+def chain(count):
+    """Each item waits for the one before it, and routes to the next one or to the last."""
+    lines = ["# A long plan", ""]
+    for index in range(1, count + 1):
+        after = f"(after: {index - 1}) " if index > 1 else ""
+        kind = "@tool make" if index % 10 == 0 else "Carry out"
+        lines.append(f"- [ ] {after}{kind} step {index} of the migration")
+        if index < count:
+            lines.append(f"      @on ok -> {index + 1}")
+        if index < count and index % 5 == 0:
+            lines.append(f"      @on fail -> {count}")
+    return "\n".join(lines) + "\n"
+
+
+def repository(folder, count, env):
+    (folder / ".leopold").mkdir(parents=True)
+    (folder / ".leopold/PLAN.md").write_text(chain(count))
+    identity = ["-c", "user.name=Bench", "-c", "user.email=bench@example.invalid"]
+    for words in (["init", "-q"], ["add", "-A"], [*identity, "commit", "-qm", "Plan"]):
+        subprocess.run(["git", *words], cwd=folder, env=env, check=True)
+    return folder
+
+
+def measure(command, folder, env):
+    """Seconds on the clock, and the peak memory in the system's unit."""
+    started = time.perf_counter()
+    process = subprocess.Popen(command, cwd=folder, env=env, stdout=subprocess.DEVNULL)
+    _, status, usage = os.wait4(process.pid, 0)
+    process.returncode = os.waitstatus_to_exitcode(status)
+    if process.returncode:
+        sys.exit(f"{command} exited with {process.returncode}")
+    return time.perf_counter() - started, usage.ru_maxrss
+
+
+def medians(commands, folder, env, rounds):
+    """The commands take turns, so that a busy moment slows them all. The first round warms up."""
+    runs = [[measure(each, folder, env) for each in commands] for _ in range(rounds + 1)][1:]
+    return [
+        [statistics.median(figures) for figures in zip(*column, strict=True)]
+        for column in zip(*runs, strict=True)
+    ]
+
+
+def main(rounds):
+    commands = [BASELINE, *([GRAPH] if form == "text" else [GRAPH, form] for form in FORMS)]
+    print("items    form        time   x baseline   against a tenth of the items")
+    with tempfile.TemporaryDirectory() as scratch:
+        env = {"PATH": os.environ["PATH"], "HOME": scratch, "PYTHONPYCACHEPREFIX": f"{scratch}/pyc"}
+        smaller = None
+        for count in (100, 1_000, 10_000, 100_000):
+            folder = repository(Path(scratch, str(count)), count, env)
+            (baseline, _), *results = medians(commands, folder, env, rounds if count < 1e5 else 3)
+            for position, (seconds, memory) in enumerate(results):
+                row = f"{count:<8} {FORMS[position]:<9} {seconds * 1000:5.0f} ms"
+                row += f" {seconds / baseline:7.1f}"
+                if smaller:
+                    row += f"       time x{seconds / smaller[position][0]:.1f},"
+                    row += f" memory x{memory / smaller[position][1]:.1f}"
+                print(row, flush=True)
+            smaller = results
+
+
+if __name__ == "__main__":
+    main(int(sys.argv[1]) if sys.argv[1:] else 15)
