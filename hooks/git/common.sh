@@ -1,25 +1,30 @@
 # shellcheck shell=sh
 # Copied into each hook when it is installed, so that a hook is one file.
 python=python3
+updates=
 
-# Whether an agent started this git command in a repository that has a leopold project.
-watched() {
-    [ -n "$CLAUDE_CODE_SESSION_ID$CODEX_THREAD_ID$LEOPOLD_RUN" ] &&
-        registry=$(git rev-parse --git-common-dir 2>/dev/null)/leopold-projects &&
-        [ -s "$registry" ]
+is_agent() {
+    [ -n "$CLAUDE_CODE_SESSION_ID$CODEX_THREAD_ID$LEOPOLD_RUN" ]
 }
 
+# A hooks folder may also serve repositories that have no leopold project.
+has_project() {
+    registry=$(git rev-parse --git-common-dir 2>/dev/null)/leopold-projects && [ -s "$registry" ]
+}
+
+# Git's input can be read only once. Returns 1 if it is empty.
 read_updates() {
-    updates=
-    while IFS= read -r line; do
-        updates="$updates$line
-"
-    done
+    updates=${updates:-$(cat)}
+    [ -n "$updates" ]
+}
+
+print_updates() {
+    [ -z "$updates" ] || printf '%s\n' "$updates"
 }
 
 # Ends the hook if leopold refuses. Returns 1 if leopold could not be asked.
 ask_leopold() {
-    printf %s "$updates" | "$python" -P -m leopold_hooks.entry.git_hook "$@" >&2 2>/dev/null
+    print_updates | "$python" -P -m leopold_hooks.entry.git_hook "$@" >&2 2>/dev/null
     case $? in
     0) return 0 ;;
     3) exit 1 ;;
@@ -41,17 +46,20 @@ run_previous() {
     previous=${0%/*}/$1.before-leopold
     shift
     [ -x "$previous" ] || return 0
+    read_updates
     IFS= read -r shebang <"$previous"
     case $shebang in
     '#!'*[/\ ]sh | '#!'*[/\ ][bd]ash | '#!'*[/\ ]sh\ -* | '#!'*[/\ ][bd]ash\ -*)
         # Hook managers such as husky tell from $0 which hook to run, so it must stay the same.
-        # That is no use to a script that asks bash for its name, or has just restarted $0.
-        if [ "$LEOPOLD_PREVIOUS" != "$previous" ] && ! grep -q BASH_SOURCE "$previous"; then
-            printf %s "$updates" |
+        # That would mislead a script that looks for its real file, or has just restarted $0.
+        if [ "$LEOPOLD_PREVIOUS" != "$previous" ] &&
+            ! grep -Eq 'BASH_SOURCE|readlink|realpath' "$previous"; then
+            # shellcheck disable=SC2016 # the inner shell expands it
+            print_updates |
                 LEOPOLD_PREVIOUS=$previous ${shebang#??} -c '. "$LEOPOLD_PREVIOUS"' "$0" "$@"
             return
         fi
         ;;
     esac
-    printf %s "$updates" | "$previous" "$@"
+    print_updates | "$previous" "$@"
 }

@@ -49,30 +49,37 @@ def hooks_folder(repository: Repository) -> HooksFolder:
 
 def settle(folder: HooksFolder, claims: set[Claim]) -> None:
     """Leave exactly the hooks that some project needs."""
+    repository = folder.repository
+    if not claims:  # core.hooksPath may have been set, or its folder added to git, since `init`
+        inside = {Path(repository.common_dir, name).resolve() for name in ("hooks", ASIDE)}
+        for earlier in (inside | {folder.path}) - {folder.ours}:
+            _keep_only(earlier, [])
+        _hide_from_git(folder, [])
     if folder.is_in_work_tree:  # such a folder is this worktree's own
-        worktree = os.path.relpath(folder.repository.git_dir, folder.repository.common_dir)
+        worktree = os.path.relpath(repository.git_dir, repository.common_dir)
         claims = {claim for claim in claims if claim.worktree == worktree}
-    if not folder.ours.is_dir():
-        if not claims:
-            return
+    if claims and not folder.ours.is_dir():
         folder.ours.mkdir(parents=True)
         (folder.ours / _MADE_BY_US).touch()
     if not (folder.is_in_git_dir or folder.is_in_work_tree):
         claims = claims | _share(folder, is_user=bool(claims))
     uses = {claim.use for claim in claims}
     needed = [name for name, needed_for in _NEEDED_FOR.items() if uses & needed_for]
-    for name in _NEEDED_FOR:
-        slot = Slot(folder.ours, name)
-        if name in needed:
-            slot.fill()
-        else:
-            slot.vacate()
-    if folder.is_in_work_tree:
+    _keep_only(folder.ours, needed)
+    if folder.is_in_work_tree and needed:
         _hide_from_git(folder, needed)
-    if not needed and (folder.ours / _MADE_BY_US).exists():
-        (folder.ours / _MADE_BY_US).unlink()
+
+
+def _keep_only(path: Path, names: list[str]) -> None:
+    for name in _NEEDED_FOR:
+        if name in names:
+            Slot(path, name).fill()
+        else:
+            Slot(path, name).vacate()
+    if not names and (path / _MADE_BY_US).exists():
+        (path / _MADE_BY_US).unlink()
         with suppress(OSError):
-            folder.ours.rmdir()
+            path.rmdir()
 
 
 def _share(folder: HooksFolder, is_user: bool) -> set[Claim]:
@@ -89,7 +96,7 @@ def _hide_from_git(folder: HooksFolder, names: list[str]) -> None:
     lines = read_lines(exclude)
     ours = {n + step for n, line in enumerate(lines) if line == _EXCLUDE_NOTE for step in (0, 1)}
     wanted = [line for n, line in enumerate(lines) if n not in ours]
-    inside = literal_pattern(str(folder.ours.relative_to(folder.repository.top)))
+    inside = literal_pattern(os.path.relpath(folder.ours, folder.repository.top))
     for name in [*names, _MADE_BY_US] if names else []:
         wanted += [_EXCLUDE_NOTE, f"/{inside}/{name}"]
     if wanted != lines:

@@ -46,7 +46,8 @@ def write_claims(common_dir: str, claims: set[Claim]) -> None:
 
 
 def read_lines(path: Path) -> list[str]:
-    return [os.fsdecode(line) for line in path.read_bytes().splitlines()] if path.is_file() else []
+    text = os.fsdecode(path.read_bytes()) if path.is_file() else ""
+    return text.removesuffix("\n").split("\n") if text else []
 
 
 def write_lines(path: Path, lines: list[str]) -> None:

@@ -41,10 +41,9 @@ def _ignored(store: Store) -> tuple[list[str], set[str]]:
     # that merely holds nothing but ignored files.
     entered = {folder for path in listed for folder in parents(path.rstrip("/"))}
     folders = {path for path in listed if path.endswith("/") and path[:-1] not in entered}
-    ignored = _ignored_among(store, entered)
-    singles = [
-        path for path in listed if not path.endswith("/") and ignored.isdisjoint(parents(path))
-    ]
+    files = [path for path in listed if not path.endswith("/")]
+    ignored = _ignored_among(store, {folder for path in files for folder in parents(path)})
+    singles = [path for path in files if ignored.isdisjoint(parents(path))]
     singles.sort(key=lambda path: (not os.path.basename(path).startswith("."), path.count("/")))
     return singles, folders.union(f"{folder}/" for folder in ignored)
 

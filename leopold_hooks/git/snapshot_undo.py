@@ -32,8 +32,12 @@ def list_snapshots(folder: str) -> list[Difference]:
     if not store.has_snapshots():
         return []
     with store:
-        present = Present(store)
-        return [present.compare(snapshot) for snapshot in store.records()]
+        present, snapshots = Present(store), list(store.records())
+    differences = []
+    for snapshot in snapshots:
+        with store:  # one at a time, so that a running agent's snapshots get their turn
+            differences.append(present.compare(snapshot))
+    return differences
 
 
 def preview_undo(folder: str, number: int | None) -> Difference:

@@ -74,6 +74,24 @@ def test_uninstalling_leaves_exactly_what_was_there(box, project, setup):
     assert (git_folder(box), sorted(box.root.iterdir())) == before
 
 
+def test_uninstalling_finds_the_hooks_after_the_folder_has_changed(box, project):
+    script(box, ".git/hooks/pre-push", "#!/bin/sh")
+    before = git_folder(box)
+    install_push_hook(project.root)
+    box.git("config", "core.hooksPath", "elsewhere")
+    remove_hooks(project.root)
+    assert git_folder(box) == before
+
+
+def test_a_linked_hook_still_finds_its_real_folder(box, project):
+    script(box, "tools/check", '#!/bin/sh\nexec "$(dirname "$(realpath "$0")")/record" "$@"')
+    script(box, "tools/record", RECORDERS["sh"])
+    (box.root / ".git/hooks/pre-push").symlink_to("../../tools/check")
+    install_push_hook(project.root)
+    assert verdict(box, PUSH) == "passed"
+    assert "origin refs/heads/main" in seen(box)
+
+
 def test_a_lock_without_init_brings_both_hooks_and_takes_them_away(box, project):
     before = git_folder(box)
     turn_on(project)
