@@ -56,7 +56,8 @@ def answer(run: Run, index: int, signals: dict[str, str], note: str) -> None:
         ending = Ending(True, said or "approved", said or "approved", signals)
         conclude(run, item, replace(record, adopted=False, question=""), ending, changes)
     elif is_question:
-        board.save(replace(record, state="open", answer=said))
+        answers = [*record.answers, [record.question, said]]
+        board.save(replace(record, state="open", question="", answers=answers))
     else:
         # Its routes are latched. The signal is for the items that need it.
         board.bus.write(signals, index)

@@ -6,6 +6,7 @@ import re
 from leopold_hooks.engine.board import Board
 from leopold_hooks.engine.item_changes import load_changes, uncommitted_records
 from leopold_hooks.engine.prompts import bullets, fenced, paragraphs, section, template
+from leopold_hooks.engine.proposals.feedback import feedback_briefing
 from leopold_hooks.engine.run import Job, Run
 from leopold_hooks.git.trees import Change, changes_between, compose, head_tree, patch
 from leopold_hooks.graph.outcomes import declared_values, owed_keys
@@ -82,8 +83,10 @@ def describe_diff(run: Run, job: Job, changes: list[Change]) -> str:
 def _run_diff(run: Run, job: Job) -> str:
     """What the run's items changed or, if they have not, all that is uncommitted."""
     board, top = run.board, job.repository.top
-    changes = compose(*(load_changes(board, top, r) for r in uncommitted_records(board)))
-    return describe_diff(run, job, changes or changes_between(top, head_tree(top), job.before))
+    uncommitted = changes_between(top, head_tree(top), job.before)
+    paths = {change.path for change in uncommitted}
+    by_items = compose(*(load_changes(board, top, r) for r in uncommitted_records(board)))
+    return describe_diff(run, job, [c for c in by_items if c.path in paths] or uncommitted)
 
 
 def _history(run: Run, job: Job) -> str:
@@ -103,8 +106,9 @@ def _history(run: Run, job: Job) -> str:
         lines.append(f"Its edits are not in the tree. They are kept in {kept}; take what helps.")
     elif earlier.changes:
         lines.append("Work on this item has begun, and its edits are in the tree.")
-    if earlier.answer:
-        lines.append(f'You asked "{earlier.question}", and the person answered: {earlier.answer}')
+    lines += [
+        f'You asked "{asked}", and the person answered: {said}' for asked, said in earlier.answers
+    ]
     return section("So far", bullets(lines))
 
 
@@ -134,7 +138,10 @@ def item_prompt(run: Run, job: Job) -> str:
         _history(run, job),
         describe_brief(run.project),
         section("The diff", _run_diff(run, job)) if item.kind in ("gate", "verify") else "",
-        section("Checks that must pass", bullets(checks)) if item.kind != "gate" else "",
+        section("Checks that must pass", bullets(checks))
+        if item.kind not in ("gate", "feedback")
+        else "",
+        feedback_briefing(run) if item.kind == "feedback" else "",
         template("decision") if item.kind == "human" else "",
         _describe_lock(run),
         describe_report(run.board, item),

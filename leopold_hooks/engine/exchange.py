@@ -14,6 +14,7 @@ from leopold_hooks.engine.effort import Effort, route_effort
 from leopold_hooks.engine.item_changes import name_files
 from leopold_hooks.engine.person import needs_person, record_decision
 from leopold_hooks.engine.prompts import bullets, fenced, paragraphs, template
+from leopold_hooks.engine.proposals.feedback import take_amendments
 from leopold_hooks.engine.run import Ending, Job, Run
 from leopold_hooks.engine.settle import routes_taken
 from leopold_hooks.graph.outcomes import owed_keys
@@ -188,7 +189,10 @@ class Exchange:
     def _succeed(self, report: Report) -> Ending:
         if self._item.kind == "human":
             self._record_decision(self._item.text, report)
-        return self.end(report.summary, ok=True)
+        ending = self.end(report.summary, ok=True)
+        if ending.ok and self._item.kind == "feedback":
+            take_amendments(self._run, self._item, self.turn.prose)
+        return ending
 
 
 def _describe_checks(checks: list[RedCheck]) -> str:

@@ -65,6 +65,8 @@ def next_item(run: Run) -> Item | None:
         halt = needs_person(run, item, record.question or item.text)
         run.board.save(replace(record, state="waiting", question=halt.question))
         raise halt
+    if item.kind != "tool":
+        run.meter.raise_if_no_attempt_is_left()
     return item
 
 

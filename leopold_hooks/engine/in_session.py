@@ -15,7 +15,7 @@ from leopold_hooks.engine.jobs import start_job, suspend
 from leopold_hooks.engine.lifecycle import as_halt, begin, end, seated_run
 from leopold_hooks.engine.progress import Progress, Transcript
 from leopold_hooks.engine.prompts import template
-from leopold_hooks.engine.resume import follow_plan, recover
+from leopold_hooks.engine.resume import open_records, recover
 from leopold_hooks.engine.run import Ending, Job, Run
 from leopold_hooks.engine.settle import settle
 from leopold_hooks.engine.status import current_board
@@ -113,7 +113,7 @@ def _work_on(run: Run, job: Job, move: Callable[[], str | Ending]) -> str | None
 
 def _advance(run: Run, stored: dict[str, Any], reply: str) -> str:
     """Settle items until one needs the agent, and return what to tell it. Halts at the end."""
-    follow_plan(run.board)
+    open_records(run.board)
     run.board.is_edited = True  # anything may have happened to the plan since the last turn
     if job := _job_in_hand(run, stored):
         prompt = _work_on(run, job, partial(_hear, run, job, stored, reply))

@@ -12,12 +12,15 @@ def save_changes(board: Board, top: str, changes: list[Change]) -> str:
     return board.folder.save_changes(changes, pack(top, changes)) if changes else ""
 
 
+def list_changes(board: Board, record: Record) -> list[Change]:
+    return [Change(*row) for row in board.folder.changes(record.changes)] if record.changes else []
+
+
 def load_changes(board: Board, top: str, record: Record) -> list[Change]:
-    if not record.changes:
-        return []
-    rows, packed = board.folder.load_changes(record.changes)
-    unpack(top, packed)
-    return [Change(*row) for row in rows]
+    """Like `list_changes`, and gives git back any content that it has pruned."""
+    if record.changes:
+        unpack(top, board.folder.packed_contents(record.changes))
+    return list_changes(board, record)
 
 
 def keep_as_patch(board: Board, top: str, index: int, changes: list[Change]) -> str:

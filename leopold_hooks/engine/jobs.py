@@ -104,7 +104,7 @@ def suspend(run: Run, job: Job, halt: Halt) -> None:
         replace(
             job.earlier,
             state="waiting" if halt.question else "open",
-            question=halt.question or job.earlier.question,
+            question=halt.question,
             changes=save_changes(run.board, repository.top, changes),
             apart=is_apart,
         )

@@ -10,7 +10,7 @@ from pathlib import Path
 from leopold_hooks.engine.board import Board
 from leopold_hooks.engine.checks import take_baseline
 from leopold_hooks.engine.frontier import raise_if_unticked
-from leopold_hooks.engine.item_changes import load_changes, name_files
+from leopold_hooks.engine.item_changes import list_changes, name_files
 from leopold_hooks.engine.main_tree import MainTree
 from leopold_hooks.engine.meter import Meter
 from leopold_hooks.engine.plan_check import check_plan
@@ -72,7 +72,7 @@ def _list_dirty(run: Run) -> None:
     board, top = run.board, run.main.repository.top
     changed = changes_between(top, head_tree(top), capture(run.main.repository).files)
     in_tree = (record for record in board.records.values() if not (record.commit or record.kept))
-    by_items = {(c.path, c.new) for record in in_tree for c in load_changes(board, top, record)}
+    by_items = {(c.path, c.new) for record in in_tree for c in list_changes(board, record)}
     run.dirty = {change.path for change in changed if (change.path, change.new) not in by_items}
     if run.dirty:
         files = sorted(run.dirty)

@@ -11,10 +11,7 @@ from leopold_hooks.store.state import STOP, has_token
 
 
 class Meter:
-    """A session outside a run, such as a planner's, leaves the run's totals alone."""
-
-    def __init__(self, project: Project, settings: Settings, *, is_of_a_run: bool = True) -> None:
-        self._is_of_a_run = is_of_a_run
+    def __init__(self, project: Project, settings: Settings) -> None:
         self._project = project
         self._settings = settings
         self._lock = threading.Lock()
@@ -42,14 +39,18 @@ class Meter:
             "`leopold run` goes on from here, with the budget anew.",
         )
 
+    def raise_if_no_attempt_is_left(self) -> None:
+        self.raise_if_spent()
+        if self.attempts >= self._settings.max_iterations:
+            raise Halt(
+                Stop.OUT_OF_ATTEMPTS,
+                f"max_iterations ({self._settings.max_iterations}) is reached. "
+                "`leopold run` goes on from here, and counts anew.",
+            )
+
     def count_attempt(self) -> int:
         with self._lock:
-            if self.attempts >= self._settings.max_iterations:
-                raise Halt(
-                    Stop.OUT_OF_ATTEMPTS,
-                    f"max_iterations ({self._settings.max_iterations}) is reached. "
-                    "`leopold run` goes on from here, and counts anew.",
-                )
+            self.raise_if_no_attempt_is_left()
             self.attempts += 1
             update_state(self._project, iteration=self.attempts)
             return self.attempts
@@ -60,5 +61,4 @@ class Meter:
             self.tokens += tokens
             totals = {"spent_usd": round(self.spent_usd, 6), "spent_tokens": self.tokens}
             log_event(self._project, "cost", usd=usd, tokens=tokens, **totals)
-            if self._is_of_a_run:
-                update_state(self._project, **totals)
+            update_state(self._project, **totals)

@@ -11,13 +11,16 @@ from leopold_hooks.engine.settle import carry_out
 from leopold_hooks.git.repository import find_repository, resolve
 from leopold_hooks.git.trees import capture, changes_between, compose
 from leopold_hooks.parsing.plan import Item
+from leopold_hooks.store.amendment_budget import open_budget
 from leopold_hooks.store.records import Record
 from leopold_hooks.store.run_folder import worktree_keys
 
 
 def open_records(board: Board, *, fresh: bool = False) -> None:
     """Make the plan's run folder. Another plan's records and bus are archived first."""
-    if fresh or board.is_another_plan:
+    anew = fresh or board.is_another_plan
+    open_budget(board.folder.project, board.folder.plan, anew=anew)
+    if anew:
         board.bus.park()
         board.folder.archive()
         board.folder.create()
@@ -85,6 +88,7 @@ def reopen(board: Board, items: Iterable[Item]) -> None:
                 findings=record.findings if record.state == "failed" else [],
                 changes=record.changes if is_in_tree else "",
                 kept=record.kept,
+                answers=record.answers if record.state == "failed" else [],
             )
         )
     board.reroute()

@@ -10,6 +10,7 @@ from leopold_hooks.engine.settle import settle
 from leopold_hooks.engine.stops import Halt
 from leopold_hooks.engine.tools import run_tool
 from leopold_hooks.parsing.plan import Item
+from leopold_hooks.store.files import exclusive
 from leopold_hooks.store.state import ALLOW_PUSH, has_token
 from leopold_hooks.wiring.lock import follow_push_token
 
@@ -51,10 +52,12 @@ class Scheduler:
         run = self._run
         try:
             while not self._halt and len(self._jobs) < run.settings.parallel:
-                item = next_item(run)
-                if item is None or not self._has_room(item):
-                    break
-                job = start_job(run, item, apart=works_apart(run, item))
+                # `demote` must find the item either still open or recorded as running.
+                with exclusive(run.project):
+                    item = next_item(run)
+                    if item is None or not self._has_room(item):
+                        break
+                    job = start_job(run, item, apart=works_apart(run, item))
                 self._jobs[pool.submit(_perform, run, job)] = job
         except Halt as halt:
             self._halt = halt

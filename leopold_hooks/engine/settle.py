@@ -122,7 +122,8 @@ def carry_out(run: Run, record: Record, changes: list[Change] | None = None) -> 
         [] if bool(record.kept) == record.apart else changes if record.apart else reverse(changes)
     )
     if moved:
-        write_files(repository, moved)
+        if left := write_files(repository, moved):
+            run.progress.say(f"  Changed meanwhile, and left alone: {name_files(left)}", "yellow")
         run.main.discount(moved)
     if record.kept:
         run.progress.say(f"  Its edits are set aside. `git apply {record.kept}` brings them back.")
@@ -153,7 +154,7 @@ def settle(run: Run, job: Job, ending: Ending) -> None:
     else:
         if job.key not in run.board.by_key:
             run.progress.say(f"  {job.task} left the plan while it ran; nothing is ticked for it.")
-        record = Record(job.key, job.earlier.text, apart=job.is_apart)
+        record = Record(job.key, job.earlier.text, apart=job.is_apart, answers=job.earlier.answers)
         conclude(run, run.board.by_key.get(job.key, job.item), record, ending, changes)
     if job.is_apart:
         clear_worktree(run, job.key)

@@ -14,6 +14,7 @@ from leopold_hooks.store.project import Project
 from leopold_hooks.store.run_folder import DEFAULT_PLAN
 from leopold_hooks.store.settings import settings_in_force
 from leopold_hooks.store.state import State
+from leopold_hooks.store.task_plans import is_task_plan
 
 
 @dataclass(frozen=True)
@@ -40,10 +41,11 @@ def current_plan(project: Project) -> str:
 def current_board(project: Project, path: str | None = None) -> Board:
     state = State(project)
     is_live = bool(live_driver(project)) or (state.is_locked and "turn" in state.fields)
+    path = os.path.abspath(path or current_plan(project))
     on_failure = settings_in_force(project, state, ["on_failure"]).on_failure
-    return Board(
-        project, os.path.abspath(path or current_plan(project)), on_failure, is_live=is_live
-    )
+    if is_task_plan(project, path) and not is_live:
+        on_failure = "continue"
+    return Board(project, path, on_failure, is_live=is_live)
 
 
 def run_command(board: Board) -> str:

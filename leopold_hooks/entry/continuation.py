@@ -16,7 +16,9 @@ def _reply(payload: dict[str, object]) -> dict[str, str]:
     message = str(payload.get("last_assistant_message") or "")
     token = state.owner.get("token")
     is_claim = bool(session_id and token) and str(token) in message
-    is_in_session = state.is_locked and not state.is_driven and "settings" in state.fields
+    is_in_session = (
+        state.is_locked and not state.is_driven and state.owner.get("engine") != "driver"
+    )
     if not (is_in_session and (is_claim or state.owns(session_id))):
         return {}
 

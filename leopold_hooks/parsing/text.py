@@ -29,5 +29,6 @@ def split_lines(text: str) -> list[str]:
 
 def one_line(text: str, width: int | None = None) -> str:
     """Text that cannot steer a terminal or start a new line, cut to `width` characters."""
-    flat = " ".join(text.split()).translate(_CONTROLS)
+    # Half a surrogate pair, from JSON or a file name, cannot be printed.
+    flat = " ".join(text.split()).translate(_CONTROLS).encode(errors="replace").decode()
     return flat if width is None or len(flat) <= width else flat[: width - 1] + "…"

@@ -26,22 +26,26 @@ def append_row(path: str, row: Mapping[str, object]) -> None:
         file.write(b"\n" * is_torn + json.dumps(row).encode() + b"\n")
 
 
-def read_rows(path: str, offset: int = 0) -> tuple[list[dict[str, Any]], int]:
+def read_rows(
+    path: str, offset: int = 0, limit: int | None = None
+) -> tuple[list[dict[str, Any]], int]:
     """The whole rows from `offset` on, and the offset to go on from. Torn rows are left out."""
-    rows = []
+    rows: list[dict[str, Any]] = []
     try:
         with open(path, "rb") as file:
             file.seek(offset)
             for line in file:
                 try:
                     row = json.loads(line.decode("utf-8-sig"))
-                except ValueError:
+                except (ValueError, RecursionError):
                     if not line.endswith(b"\n"):
                         break  # its writer may not have finished
                     row = None
                 offset += len(line)
                 if isinstance(row, dict):
                     rows.append(row)
+                if len(rows) == limit:
+                    break
     except FileNotFoundError:
         pass
     return rows, offset

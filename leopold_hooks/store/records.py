@@ -31,8 +31,9 @@ class Record:
     kept: str = ""
     #: Its changes were made in a worktree.
     apart: bool = False
+    #: What it waits to hear from the person, and each earlier [question, answer].
     question: str = ""
-    answer: str = ""
+    answers: list[list[str]] = field(default_factory=list)
     findings: list[str] = field(default_factory=list)
     commit: str = ""
     #: The tree of the files when a hook last refused its commit.

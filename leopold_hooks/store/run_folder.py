@@ -108,10 +108,12 @@ class RunFolder:
         write_json(str(self.path / "changes" / f"{name}.json"), changes)
         return name
 
-    def load_changes(self, name: str) -> tuple[list[list[str]], bytes]:
-        stored = self.path / "changes" / name
-        rows: list[list[str]] = json.loads(stored.with_suffix(".json").read_bytes())
-        return rows, stored.with_suffix(".pack").read_bytes()
+    def changes(self, name: str) -> list[list[str]]:
+        rows: list[list[str]] = json.loads((self.path / "changes" / f"{name}.json").read_bytes())
+        return rows
+
+    def packed_contents(self, name: str) -> bytes:
+        return (self.path / "changes" / f"{name}.pack").read_bytes()
 
     def keep_patch(self, index: int, patch: bytes) -> str:
         """Returns the patch's path in the project."""

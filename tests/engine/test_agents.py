@@ -7,7 +7,16 @@ import pytest
 from tests.support.agents import by_item, is_review, item_of, report, verdict
 from tests.support.clients import connect, on_both_clients
 from tests.support.model import Fail, ScriptedModel, Shell, Text, Write
-from tests.support.runs import MIGRATION, staged, started, state_file, status, ticks
+from tests.support.runs import (
+    MIGRATION,
+    running_driver,
+    staged,
+    started,
+    state_file,
+    status,
+    ticks,
+    wait_for,
+)
 
 # Logic that is the same for both clients is tested on the one that starts faster.
 ONE_CLIENT = "codex"
@@ -238,9 +247,9 @@ def test_the_budget_counts_a_resumed_session_once_and_pauses_the_run(box):
     assert first == resumed == second > 0
 
     box.plan("- [ ] Three\n- [ ] Four\n")
-    words = ("--no-review", "--budget-usd", f"{first * 1.5:f}")
-    run(box, by_item({}), *words, harness="claude", status=3)
-    assert (ticks(box)[0], state_file(box)["stopped_reason"]) == ("x", "budget_exceeded")
+    words = ("--no-review", "--budget-usd", f"{first * 2.5:f}")
+    run(box, by_item({1: [Text("Hm."), report()]}), *words, harness="claude", status=3)
+    assert (ticks(box), state_file(box)["stopped_reason"]) == ("x-", "budget_exceeded")
 
 
 def test_max_iterations_counts_agents_only_and_codex_says_that_it_has_no_cost(box):
@@ -267,6 +276,18 @@ def test_a_session_that_times_out_leaves_its_work_to_the_next_attempt(box):
     hang.set()
     assert "time limit" in model.conversations[-1].prompt
     assert (ticks(box), staged(box)) == ("x", ["made"])
+
+
+@on_both_clients
+def test_a_killed_driver_takes_the_agents_commands_with_it(box, harness):
+    box.plan("- [ ] Tidy\n")
+    beat = box.root / "beat"
+    with ScriptedModel([Shell("while :; do echo >> beat; sleep 0.1; done")]) as model:
+        connect(box, model)
+        with running_driver(box, "--harness", harness):
+            wait_for(beat.exists)
+    still = Shell("cp beat seen; sleep 0.5; cmp beat seen && echo quiet")
+    assert "quiet" in run(box, [still, report()], "--no-review", harness=harness).results[0]
 
 
 def test_what_an_agent_sweeps_into_the_index_is_taken_out_again(box):
