@@ -28,9 +28,8 @@ def _known_to_git() -> list[str]:
 
 
 def plans_in_reach() -> list[str]:
-    """The nearest plan and all below: a hook runs at the top, and a project can be anywhere."""
-    nearest = find_project(os.getcwd())
-    roots = {nearest.root} if nearest else set()
+    """All plans here and below: a hook runs at the top, and a project can be in any folder."""
+    roots = {os.curdir}
     for path in _known_to_git():
         root, found, inside = f"./{path}".partition(f"/{FOLDER}/")
         if found and not inside.startswith(f"{WORKTREES}/"):

@@ -37,7 +37,7 @@ def _columns() -> int:
 
 def _say(text: str, stream: TextIO) -> None:
     try:
-        stream.buffer.write(f"{text}\n".encode(stream.encoding, "replace"))
+        stream.buffer.write(f"{text}\n".encode(errors="replace"))
         stream.flush()
     except BrokenPipeError:
         # `| head` has seen enough. The findings and the exit status still count.

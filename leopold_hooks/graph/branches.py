@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     Goal = dict[int, int]
 
 _STEPS_A_QUESTION = 2000
-_STEPS_AN_ITEM = 8
+_STEPS_AN_ITEM = 3
 _DEMANDS_A_STEP = 20  # copying this many costs about as much as one step
 
 
@@ -31,7 +31,7 @@ class Branches:
 
     def __init__(self, layout: Layout, *, sure: bool) -> None:
         self._layout, self._sure = layout, sure
-        self._steps_left = 10 * _STEPS_A_QUESTION + _STEPS_AN_ITEM * len(layout.items)
+        self._steps_left = 5 * _STEPS_A_QUESTION + _STEPS_AN_ITEM * len(layout.items)
         models = [endings_of(item, layout.shared_keys, sure=sure) for item in layout.models]
         self.endings = [models[model] for model in layout.model_of]
         may_hang = not all(model.runs for model in models) or any(i.needs for i in layout.items)
@@ -99,16 +99,17 @@ class Branches:
         rank, emitters = self._layout.rank, self._layout.emitters.get(key, [])
         earlier = [each for each in emitters[:_DEMANDS_A_STEP] if rank[each] < rank[needer.index]]
         if self._sure:
-            certain = (each for each in earlier if self._success_brings(each, key))
-            return [(each, self.endings[each].emits) for each in certain]
+            demands = ((each, self.endings[each].emits) for each in reversed(earlier))
+            return [each for each in demands if each[1] and self._success_brings(each[0], key)]
         if not emitters or earlier != emitters:
             return None
         return [(each, self.endings[each].runs) for each in earlier]
 
     def _success_brings(self, index: int, key: str) -> bool:
         item = self._layout.items[index - 1]
-        is_single = key == EXIT or [name for name, _ in item.emits].count(key) == 1
-        return not item.done and (item.kind != "tool" or is_single)
+        if item.kind != "tool" or key == EXIT:
+            return not item.done
+        return not item.done and [name for name, _ in item.emits].count(key) == 1
 
     def _merged(self, goal: Goal, demands: list[Demand]) -> Goal | None:
         """None if the demands contradict the goal."""

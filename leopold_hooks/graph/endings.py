@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     Effect = tuple[int, int, bool]
 
 SKIPPED = 1  # in a set of endings, the bit for not running at all
-_MOST_ROUTES = 32
+_MOST_MARKERS = 32
 _MOST_ENDINGS = 256
 _OTHER = "\n"  # stands for every value that no route names
 _NOTHING_DECIDED = (0, 0, True)
@@ -128,7 +128,7 @@ def endings_of(item: Item, shared_keys: Container[str], *, sure: bool) -> Ending
     is_refused = any(key_problem(key) or value_problem(value) for key, value in item.emits)
     # An item that was ticked by hand may still owe a signal, and then holds everything up.
     may_owe = sure and item.done and len(dict(item.emits)) < len(item.emits)
-    is_beyond_us = routes > _MOST_ROUTES or is_refused or may_owe
+    is_beyond_us = max(routes, len(item.emits)) > _MOST_MARKERS or is_refused or may_owe
     endings = None if is_beyond_us else _Reader(item, shared_keys, sure).endings()
     if endings is None:
         endings = [] if sure else [(True, _NOTHING_DECIDED), (True, ((1 << routes) - 1, 0, True))]

@@ -116,6 +116,7 @@ def test_the_printed_fix_still_works_after_the_commit(box):
 def test_the_hook_finds_a_plan_in_a_subfolder(box, ignored):
     box.write(".gitignore", f"node_modules/\n{ignored}\n")
     box.write(f"node_modules/a/{PLAN}", BROKEN)
+    box.write(f"../{PLAN}", BROKEN)
     assert graph(box, "--hook").stderr == ""
     box.write(f"services/api/{PLAN}", BROKEN)
     assert graph(box, "--hook", status=1).stderr.startswith(f"services/api/{PLAN}:2: error")

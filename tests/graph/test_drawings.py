@@ -1,8 +1,8 @@
+import html
 import json
 import os
 import re
 import subprocess
-from pathlib import Path
 from unicodedata import east_asian_width
 
 import pytest
@@ -29,7 +29,7 @@ AWKWARD = "".join(
         ("", "@gate", "@verify", "@human", "@feedback", ""), AWKWARD_TEXTS, strict=True
     )
 )
-MERMAID_FOLDER = os.environ.get("MERMAID_FOLDER")  # where `npm install mermaid jsdom` was run
+MERMAID_FOLDER = os.environ.get("MERMAID_FOLDER")  # where `npm install mermaid@13` was run
 NODE_PATH = os.environ["PATH"]
 
 
@@ -97,15 +97,17 @@ def test_mermaid_labels_hold_the_text_as_entities():
 
 
 @pytest.mark.skipif(not MERMAID_FOLDER, reason="set MERMAID_FOLDER to try the real Mermaid")
-@pytest.mark.parametrize(
-    ("text", "nodes", "edges"), [(MIGRATION, 7, 9), (AWKWARD, 7, 6)], ids=["example", "awkward"]
-)
-def test_the_real_mermaid_sees_every_node_and_edge(text, nodes, edges):
-    script = Path(__file__).with_name("count_mermaid.mjs").read_text()
-    diagram = as_mermaid(parse_plan(text)).removeprefix("```mermaid\n").removesuffix("```")
-    printed = subprocess.check_output(
+@pytest.mark.parametrize("text", [MIGRATION, AWKWARD], ids=["example", "awkward"])
+def test_the_real_mermaid_draws_each_text_as_text(text):
+    plan = parse_plan(text)
+    script = 'import m from "mermaid"; console.log((await m.render("g", process.argv[1])).svg)'
+    diagram = as_mermaid(plan).removeprefix("```mermaid\n").removesuffix("```")
+    svg = subprocess.check_output(
         ["node", "--input-type=module", "-e", script, diagram],
         cwd=MERMAID_FOLDER,
         env={"PATH": NODE_PATH},
+        text=True,
     )
-    assert json.loads(printed) == {"nodes": nodes, "edges": edges}
+    drawn = "".join(html.unescape(re.sub("<[^>]*>", "", svg)).split())
+    for item in plan.items:
+        assert "".join(item.text[:50].split()) in drawn
