@@ -37,12 +37,13 @@ def _options_by_label(question: Question) -> dict[str, str]:
 
 def _prompt(question: Question) -> str:
     lines = [as_text(question.instructions), "", "The possible answers:"]
-    meanings = question.options
-    for label, option in _options_by_label(question).items():
+    meanings, options = question.options, _options_by_label(question)
+    for label, option in options.items():
         parts = ["" if question.type == "score" else option, as_text(meanings[option])]
         lines.append(f"{label}: {' - '.join(filter(None, parts))}")
-    closing = 'Judge the next message, and reply with {"answer": "<the label>"} and nothing else.'
-    return "\n".join([*lines, "", closing])
+    # Shown only a placeholder, a small model puts its mass on words instead of labels.
+    replies = " or ".join(json.dumps({"answer": label}) for label in options)
+    return "\n".join([*lines, "", f"Judge the next message. Reply with exactly one of: {replies}"])
 
 
 def _body(provider: Provider, question: Question, state: object) -> Json:
