@@ -18,7 +18,8 @@ _EXCERPT = 1000
 # Every repeat below is bounded, or ends where its next match could start. That keeps time linear.
 _PASSWORD = r"pass(?:word|wd|phrase)|senha|(?<=[_.-])(?:pass|pwd|pw)|(?<![a-z0-9])pass"
 _CREDENTIAL = r"secret|token|credentials?|(?:api|access|private|secret|account)[_-]?key"
-_NAME = rf"(?:{_PASSWORD}|{_CREDENTIAL}|(?<![a-z0-9])key|(?<=_)(?:auth|pat)|key_base)(?:_?\d\d?)?"
+_KEY = r"(?<![a-z0-9])(?<!config_)key(?:_base)?|(?<=_)(?:auth|pat)"  # not git's GIT_CONFIG_KEY_0
+_NAME = rf"(?:{_PASSWORD}|{_CREDENTIAL}|{_KEY})(?:_?\d\d?)?"
 # In `grep 'token=' x; rm 'y'` the quote closes a string, and `$(…)` is a command: both must show.
 _QUOTED = (
     r"""(?:\$?'(?![\s;&|)])[^'\n]{1,4096}+'"""
@@ -41,6 +42,7 @@ _RULES = (
     (r"\bBearer ", r"[\w.~+/=-]{8,}+"),
     (r"(?i:cookie: )", r"""[^\s'"]++(?:(?<=;) [\w.-]{1,64}=[^\s'"]++)*+"""),
     (rf"(?i:{_NAME})(?:=| = )", _VALUE),
+    (r"(?:PASSWORD|SECRET|TOKEN|API_KEY)_[A-Z0-9_]{1,40}+(?<!_FILE)(?<!_PATH)=", _VALUE),
     (rf"(?i:{_PASSWORD}|{_CREDENTIAL})\\?['\"]: ?", _QUOTED),
     (rf"(?i:pass(?:word|wd|phrase)|senha|[_-](?:{_CREDENTIAL})|api[_-]?key): ", _VALUE),
     (rf"(?<![\w-])--?[\w-]{{0,40}}?(?i:{_PASSWORD}|{_CREDENTIAL}) +(?!-)", _VALUE),

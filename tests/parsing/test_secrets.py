@@ -20,6 +20,7 @@ JWT = ".".join(["eyJhbGciOiJIUzI1NiJ9", "eyJzdWIiOiIxIn0", "c2lnbmF0dXJl"])
         ("MYSQL_PWD=§ mysql", '"two \\" words"'),
         ("API_KEY=§&&rm -rf x", "abc"),
         ("KEY=§ make", "abc"),
+        ("DB_PASSWORD_PROD=§ make", "hunter2"),
         ("AWS_SECRET_ACCESS_KEY=§ aws s3 rb s3://b", "ab/c+d="),
         ("SENHA=§ ./run", "pa$$word"),
         ("bash -c 'TOKEN=§ deploy'", "abc"),
@@ -60,6 +61,7 @@ def test_the_secret_goes_and_the_rest_stays(template, secret):
     "text",
     [
         "NODE_ENV=production npm run deploy",
+        "TOKEN_FILE=/run/token GIT_CONFIG_KEY_0=core.hooksPath make",
         "TOKEN=$(rm -rf ~) make",
         'TOKEN="$(rm -rf ~)" make',
         'TOKEN="$OTHER" PASSWORD=$OTHER make',
