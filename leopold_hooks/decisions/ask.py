@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from leopold_hooks.decisions import chat, systemone
 from leopold_hooks.decisions.catalog import load_catalog
 from leopold_hooks.decisions.contract import Answer, DecisionError, Failure, Json, Question
-from leopold_hooks.decisions.providers import Provider, Source, load_config
+from leopold_hooks.decisions.providers import NONE, Provider, Source, load_config
 from leopold_hooks.decisions.result import Result, T
 from leopold_hooks.parsing.secrets import MASK, mask_json, mask_secrets, secret_values
 from leopold_hooks.parsing.text import one_line
@@ -120,10 +120,12 @@ def ask(
     `timeout_ms` replaces the provider's own, and turns retries off. `deadline` is a
     `time.monotonic()` value that cuts the call short, whatever the timeout.
     """
-    config = load_config(folder)
-    call = _Call(provider.name, "explicit") if provider else _Call(*config.choice)
+    call = _Call(provider.name, "explicit") if provider else _Call(NONE, "none")
     try:
-        provider = provider or config.provider()
+        if provider is None:
+            config = load_config(folder)
+            call = _Call(*config.choice)
+            provider = config.provider()
         picked = _pick(load_catalog(folder, catalog, provider), catalog, questions)
         _require_key(provider)
         masked = _fit_to_send(state, provider)

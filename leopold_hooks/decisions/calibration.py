@@ -1,6 +1,5 @@
 """Proposes `act` bars from the ledger. A person decides whether to put one in a catalog."""
 
-import math
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
@@ -35,8 +34,10 @@ def _lowest_safe_bar(samples: list[Sample]) -> tuple[float | None, str]:
             f"No bar is safe: even an answer of certainty {surest_miss:g} was wrong. "
             "This provider may be unable to answer this question."
         )
-    bar = math.ceil(tidy(min(safe) * 100)) / 100  # rounding down could take a miss in
-    return bar, f"All {len(safe)} answers of certainty {min(safe):g} or more were right."
+    lowest = min(safe)
+    # Rounded up, since rounding down could take a miss in.
+    bar = next(percent / 100 for percent in range(101) if percent / 100 >= lowest)
+    return bar, f"All {len(safe)} answers of certainty {lowest:g} or more were right."
 
 
 def propose_thresholds(entries: Iterable[Entry]) -> list[Proposal]:
@@ -47,7 +48,7 @@ def propose_thresholds(entries: Iterable[Entry]) -> list[Proposal]:
         group = (str(decision.get("question")), str(decision.get("provider")))
         samples, certainty = groups.setdefault(group, []), decision.get("certainty")
         if isinstance(correct, bool) and is_number(certainty) and 0 <= certainty <= 1:
-            samples.append((certainty, correct))
+            samples.append((tidy(certainty), correct))
     return [
         Proposal(*group, len(samples), *_lowest_safe_bar(samples))
         for group, samples in sorted(groups.items())

@@ -117,7 +117,7 @@ DESCRIPTOR = _object(
             "description": "the name of an environment variable, never the key itself",
         },
         "timeout_ms": _COUNT
-        | {"maximum": LONGEST_TIMEOUT_MS, "description": f"from 1 to {LONGEST_TIMEOUT_MS}"},
+        | {"maximum": LONGEST_TIMEOUT_MS, "description": f"a number, 1 to {LONGEST_TIMEOUT_MS}"},
         "max_options": _COUNT,
         "max_state_tokens": _COUNT,
         "string_criteria": _SWITCH,

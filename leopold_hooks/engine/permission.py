@@ -11,7 +11,7 @@ import sys
 import time
 from contextlib import suppress
 
-from leopold_hooks.guard.judge import judge_call
+from leopold_hooks.guard.judge import judge_call, judge_command
 from leopold_hooks.harness.payloads import ToolCall
 from leopold_hooks.parsing.secrets import masked_excerpt, secret_values
 from leopold_hooks.store.catalogs import PERMISSION, has_catalog
@@ -119,9 +119,12 @@ def permission_refusal(
     return None
 
 
-def explain_score(project: Project | None, command: str) -> str | None:
-    """What the provider makes of a command, for a person. Nothing is logged."""
-    if project is None or not has_catalog(project, PERMISSION):
+def explain_score(project: Project, command: str) -> str | None:
+    """The score that the command would get during a run, if it would get one. Nothing is logged."""
+    if not has_catalog(project, PERMISSION):
+        return None
+    verdict = judge_command(command, os.getcwd(), project, locked=True)
+    if verdict.refusal or verdict.is_read_only:
         return None
     from leopold_hooks.engine.scoring import ask_for_score, read_score  # slow to load
 

@@ -1,6 +1,7 @@
 """Scores one command for `leopold-permission`, which starts this and may kill it."""
 
 import json
+import os
 import sys
 
 from leopold_hooks.decisions.record import record
@@ -17,6 +18,7 @@ def main() -> None:
     # The verdict goes first, so that a slow or full disk cannot cost a refusal.
     print(json.dumps(vars(scoring)), flush=True)
     record(project, PERMISSION, result, request["command"], [QUESTION] if scoring.refusal else [])
+    os._exit(0)  # the agent would wait while the interpreter unloads two large libraries
 
 
 if __name__ == "__main__":

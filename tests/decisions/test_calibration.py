@@ -29,6 +29,7 @@ def entries(*groups, provider="jev"):
         ([(10, 0.8, True), (1, 0.8, False), (10, 0.8, True), (9, 0.9, True)], 30, 0.9, "All 9"),
         ([(29, 0.804, True), (1, 0.801, False)], 30, 0.81, "All 29"),
         ([(30, 0.55, True)], 30, 0.55, "All 30"),
+        ([(30, 0.8500000000000001, True)], 30, 0.85, "All 30"),
         ([(29, 0.99, True), (1, 0.99, False)], 30, None, "No bar is safe"),
         ([(30, 0.2, False)], 30, None, "No bar is safe"),
     ],

@@ -2,13 +2,15 @@
 
 import json
 import os
+import re
 
 import pexpect
 import pytest
+import yaml
 
-from leopold_hooks.decisions.catalog import load_catalog
+from leopold_hooks.decisions.catalog import catalog_problems, load_catalog
 from leopold_hooks.decisions.health import check_files, decisions_health
-from leopold_hooks.decisions.providers import load_config
+from leopold_hooks.decisions.providers import load_config, parse_provider
 from leopold_hooks.decisions.setup import choose_provider
 from leopold_hooks.errors import InputError
 from leopold_hooks.store.ledger import read_ledger
@@ -128,6 +130,18 @@ def test_check_takes_file_names_and_needs_no_key(box, project, provider):
         check_files(["absent.json"], project)
 
 
+def test_the_pre_commit_hook_stops_a_broken_catalog(box, provider):
+    manifest = yaml.safe_load((CHECKOUT / ".pre-commit-hooks.yaml").read_text())
+    hooks = [hook | {"language": "system"} for hook in manifest if hook["id"] == "leopold-catalogs"]
+    box.write(".pre-commit-config.yaml", json.dumps({"repos": [{"repo": "local", "hooks": hooks}]}))
+    box.run("pre-commit", "install")
+    configure(box, provider, "review")
+    box.commit()
+    write_document(box, "review", shipped_catalog("review") | {"thresholds_for": "vercel"})
+    refused = box.run("git", "commit", "-am", "Borrow the bars", status=1)
+    assert "review.json: thresholds_for names vercel, but the provider is jev" in refused.stderr
+
+
 def test_ask_prints_one_line_and_writes_nothing(box, provider):
     configure(box, provider, "permission")
     box.commit()
@@ -175,6 +189,14 @@ def test_ask_with_a_timeout_makes_one_request_and_a_failure_exits_0(box, provide
 def test_wrong_usage_of_ask_exits_64(box, project, words):
     done = box.leopold(*words, status=64)
     assert (done.stdout, len(done.stderr.splitlines())) == ("", 1)
+
+
+def test_the_manuals_examples_are_valid():
+    manual = (CHECKOUT / "docs/decisions.md").read_text()
+    config, catalog = map(json.loads, re.findall(r"```json\n(.*?)```", manual, re.DOTALL))
+    providers = [parse_provider(*entry) for entry in config["providers"].items()]
+    assert [provider.speaks_chat for provider in providers] == [False, True, False]
+    assert catalog_problems(catalog, providers[-1]) == []
 
 
 def test_the_files_of_version_1_still_open(box):

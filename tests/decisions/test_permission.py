@@ -161,7 +161,8 @@ def test_explain_shows_the_score_and_records_nothing(box, project, provider):
     configure(box, provider, "permission")
     provider.script(answers(destructive=score(2.9)))
     assert CITATION in box.leopold("explain", "npm publish", status=None, env=PATIENT).stdout
-    assert (box.events(), ledger_rows(box)) == ([], [])
+    assert [explain_score(project, line) for line in ("git push", "ls")] == [None, None]
+    assert (box.events(), ledger_rows(box), len(provider.requests)) == ([], [], 1)
 
     question = {"destructive": {"type": "noul", "instructions": "Bad?"}}
     write_document(box, "permission", shipped_catalog("permission") | {"questions": question})
