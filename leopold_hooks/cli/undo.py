@@ -4,8 +4,8 @@ import sys
 import click
 
 from leopold_hooks.errors import InputError
-from leopold_hooks.git.snapshot_report import preview, printable, summary
-from leopold_hooks.git.snapshot_undo import NO_SNAPSHOTS, list_snapshots, preview_undo, undo
+from leopold_hooks.git.snapshot.report import preview, printable, summary
+from leopold_hooks.git.snapshot.undo import NO_SNAPSHOTS, list_snapshots, preview_undo, undo
 from leopold_hooks.store.events import log_event
 from leopold_hooks.store.project import find_project
 

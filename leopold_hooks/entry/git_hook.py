@@ -9,9 +9,9 @@ from contextlib import suppress
 from datetime import datetime
 
 from leopold_hooks.errors import InputError
-from leopold_hooks.git.backstop_caller import Caller, find_caller
-from leopold_hooks.git.backstop_registry import read_claims
-from leopold_hooks.git.backstop_updates import (
+from leopold_hooks.git.hooks.caller import Caller, find_caller
+from leopold_hooks.git.hooks.registry import read_claims
+from leopold_hooks.git.hooks.updates import (
     Update,
     adds_commit,
     is_dry_run,

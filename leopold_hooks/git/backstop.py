@@ -7,7 +7,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from leopold_hooks.git.backstop_folder import (
+from leopold_hooks.git.hooks.folder import (
     ASIDE,
     COMMIT_HOOK,
     PUSH_HOOK,
@@ -15,10 +15,10 @@ from leopold_hooks.git.backstop_folder import (
     hooks_folder,
     settle,
 )
-from leopold_hooks.git.backstop_registry import Use, claim_of, read_claims, read_lines, write_claims
-from leopold_hooks.git.backstop_rewrite import driver_environment as driver_environment
-from leopold_hooks.git.backstop_rewrite import remove_driver_settings
-from leopold_hooks.git.backstop_slot import Slot
+from leopold_hooks.git.hooks.registry import Use, claim_of, read_claims, read_lines, write_claims
+from leopold_hooks.git.hooks.rewrite import driver_environment as driver_environment
+from leopold_hooks.git.hooks.rewrite import remove_driver_settings
+from leopold_hooks.git.hooks.slot import Slot
 from leopold_hooks.git.repository import find_repository
 
 _CALL = """\

@@ -6,14 +6,14 @@ import os
 import time
 
 from leopold_hooks.git.run import GitError
-from leopold_hooks.git.snapshot_files import save_files
-from leopold_hooks.git.snapshot_objects import drop_unused_objects, keep_objects
-from leopold_hooks.git.snapshot_refs import read_refs
-from leopold_hooks.git.snapshot_store import Store, copy_file, remove_file
+from leopold_hooks.git.snapshot.files import save_files
+from leopold_hooks.git.snapshot.objects import drop_unused_objects, keep_objects
+from leopold_hooks.git.snapshot.refs import read_refs
+from leopold_hooks.git.snapshot.store import Store, copy_file, remove_file
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from leopold_hooks.git.snapshot_store import Files, Record, Refs
+    from leopold_hooks.git.snapshot.store import Files, Record, Refs
 
 TIME_LIMIT = 2.0
 MOST_SNAPSHOTS = 200

@@ -4,7 +4,7 @@ import sys
 import pytest
 
 from leopold_hooks.git.backstop import backstop_status, install_push_hook, remove_hooks
-from leopold_hooks.git.backstop_rewrite import driver_environment
+from leopold_hooks.git.hooks.rewrite import driver_environment
 from leopold_hooks.wiring.lock import turn_off, turn_on
 from tests.support.box import Box
 from tests.support.layers import add_remote, files_in, go_back, project_in, sh, snap, verdict

@@ -1,11 +1,12 @@
 import os
+import shutil
 import subprocess
 
 import pytest
 
-from leopold_hooks.git import backstop_caller
 from leopold_hooks.git.backstop import driver_environment, install_push_hook
-from leopold_hooks.git.backstop_caller import Caller, read_caller
+from leopold_hooks.git.hooks import caller
+from leopold_hooks.git.hooks.caller import Caller, read_caller
 from leopold_hooks.wiring.lock import follow_push_token, turn_off, turn_on
 from tests.support.layers import AGENT, add_remote, project_in, sh, verdict
 
@@ -200,6 +201,7 @@ def test_reading_the_git_command(argv, expected):
     assert read_caller(argv.split()) == expected
 
 
+@pytest.mark.skipif(not shutil.which("ps"), reason="ps is not installed")
 def test_ps_tells_the_command_where_there_is_no_proc():
     with subprocess.Popen(["cat", "-u"], stdin=subprocess.PIPE) as child:
-        assert backstop_caller._from_ps(child.pid) == (os.getpid(), ["cat", "-u"])
+        assert caller._from_ps(child.pid) == (os.getpid(), ["cat", "-u"])

@@ -6,10 +6,11 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from leopold_hooks.git import snapshot_files, snapshot_paths, snapshots
+from leopold_hooks.git import snapshots
 from leopold_hooks.git.run import GitError, GitTimeoutError
-from leopold_hooks.git.snapshot_store import Store
-from leopold_hooks.git.snapshot_undo import list_snapshots
+from leopold_hooks.git.snapshot import files, paths
+from leopold_hooks.git.snapshot.store import Store
+from leopold_hooks.git.snapshot.undo import list_snapshots
 from leopold_hooks.wiring.lock import turn_on
 from tests.support.layers import everything, files_in, go_back, project_in, sh, snap
 
@@ -45,8 +46,8 @@ def test_single_ignored_files_are_saved_but_no_ignored_folder_or_large_file(box)
     for name in (".env", "config/.env", "build/out", "build/tracked"):
         box.write(name, "x")
     box.git("add", "-f", "build/tracked")
-    box.write("fits", bytes(snapshot_files.LARGEST_FILE))
-    box.write("too-large", bytes(snapshot_files.LARGEST_FILE + 1))
+    box.write("fits", bytes(files.LARGEST_FILE))
+    box.write("too-large", bytes(files.LARGEST_FILE + 1))
     os.mkfifo(box.root / "pipe")
     snap(box, cwd="config")
     expected = [".env", ".gitignore", "README.md", "build/tracked", "config/.env", "fits"]
@@ -54,7 +55,7 @@ def test_single_ignored_files_are_saved_but_no_ignored_folder_or_large_file(box)
 
 
 def test_of_too_many_ignored_files_the_hidden_and_shallow_ones_are_saved(box, monkeypatch):
-    monkeypatch.setattr(snapshot_paths, "MOST_IGNORED_FILES", 2)
+    monkeypatch.setattr(paths, "MOST_IGNORED_FILES", 2)
     box.write(".git/info/exclude", "*.o\n.env\nlocal.cfg\n")
     for name in ("a/1.o", "a/2.o", "z/z/.env", "local.cfg"):
         box.write(name, "x")
@@ -115,7 +116,7 @@ def test_what_a_crash_leaves_behind_does_no_harm(box, damage):
 
 
 def test_a_large_tree_is_read_in_batches(box, monkeypatch):
-    monkeypatch.setattr(snapshot_files, "_BATCH_BYTES", 4)
+    monkeypatch.setattr(files, "_BATCH_BYTES", 4)
     for name in "abc":
         box.write(name, name * 3)
     snap(box)
@@ -126,7 +127,7 @@ def test_modes_are_followed_from_one_snapshot_to_the_next(box, monkeypatch):
     sh(box, "touch kept changed; chmod 600 kept")
     snap(box)
     sh(box, "chmod 640 changed")  # within the second in which git last looked
-    monkeypatch.setattr(snapshot_files, "CLOCK_TICK", -60)
+    monkeypatch.setattr(files, "CLOCK_TICK", -60)
     snap(box)
     sh(box, "echo more >>README.md")
     before = files_in(box.root)
@@ -149,7 +150,7 @@ def test_modes_are_followed_from_one_snapshot_to_the_next(box, monkeypatch):
     ],
 )
 def test_a_large_tree_starts_from_gits_index_only_where_that_is_exact(box, monkeypatch, setup):
-    monkeypatch.setattr(snapshot_files, "_MANY_FILES", 0)
+    monkeypatch.setattr(files, "_MANY_FILES", 0)
     os.utime(box.write("text", "one\r\ntwo\r\n"), (1, 1))  # so that git trusts its index
     sh(box, setup)
     before = files_in(box.root)

@@ -5,8 +5,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from leopold_hooks.errors import LeopoldError
-from leopold_hooks.git.snapshot_files import LARGEST_FILE
-from leopold_hooks.git.snapshot_undo import preview_undo
+from leopold_hooks.git.snapshot.files import LARGEST_FILE
+from leopold_hooks.git.snapshot.undo import preview_undo
 from tests.support.box import Box
 from tests.support.layers import everything, files_in, go_back, sh, snap
 
@@ -32,7 +32,6 @@ ACCIDENTS = [
     "git checkout -qf --detach HEAD~1",
     "git commit -qa --amend -m Rewritten",
     "git branch -f side main",
-    "git branch -m trunk",
     "git stash drop -q 'stash@{1}'",
     "chmod 644 config/.env run.sh; chmod 755 notes.txt",
     "rm link notes.txt; echo text >link; ln -s README.md notes.txt",
@@ -57,13 +56,17 @@ def test_undo_brings_everything_back_and_can_be_undone(box, accident):
     sh(box, accident)
     after = everything(box)
     assert not go_back(box).failures
-    if "trunk" in accident:  # a branch made since stays
-        assert box.git("branch", "--show-current") == "main"
-        return
     assert everything(box) == before
     box.git("fsck", "--no-dangling")
     go_back(box)
     assert everything(box) == after
+
+
+def test_a_renamed_branch_comes_back_beside_its_new_name(box):
+    snap(box)
+    box.git("branch", "-m", "trunk")
+    go_back(box)
+    assert box.git("branch") == "* main\n  trunk"
 
 
 def test_undo_passes_over_snapshots_that_are_the_same_as_now(box):

@@ -4,7 +4,7 @@ import os
 import re
 import stat
 
-from leopold_hooks.git.snapshot_undo import preview_undo, undo
+from leopold_hooks.git.snapshot.undo import preview_undo, undo
 from leopold_hooks.git.snapshots import take_snapshot
 from leopold_hooks.store.project import Project
 

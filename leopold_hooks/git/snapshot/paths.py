@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from leopold_hooks.git.run import GitError
-from leopold_hooks.git.snapshot_store import Store, fields, joined
+from leopold_hooks.git.snapshot.store import Store, fields, joined
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

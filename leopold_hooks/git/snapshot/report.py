@@ -3,7 +3,7 @@
 import os
 import time
 
-from leopold_hooks.git.snapshot_diff import Difference, short_name
+from leopold_hooks.git.snapshot.diff import Difference, short_name
 from leopold_hooks.parsing.secrets import mask_secrets, secret_values
 from leopold_hooks.parsing.text import one_line
 

@@ -12,8 +12,8 @@ import stat
 import time
 
 from leopold_hooks.git.run import GitError, GitTimeoutError
-from leopold_hooks.git.snapshot_paths import select_paths
-from leopold_hooks.git.snapshot_store import (
+from leopold_hooks.git.snapshot.paths import select_paths
+from leopold_hooks.git.snapshot.store import (
     CLOCK_TICK,
     Store,
     copy_file,
@@ -27,7 +27,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Collection, Iterator
 
-    from leopold_hooks.git.snapshot_store import Files
+    from leopold_hooks.git.snapshot.store import Files
 
 LARGEST_FILE = 10 * 1024 * 1024
 _BATCH_BYTES = 64 * 1024 * 1024

@@ -6,16 +6,16 @@ import os
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
-from leopold_hooks.git.backstop_folder import COMMIT_HOOK, hooks_folder
+from leopold_hooks.git.hooks.folder import COMMIT_HOOK, hooks_folder
 from leopold_hooks.git.repository import Repository
 from leopold_hooks.git.run import GitError
-from leopold_hooks.git.snapshot_files import save_files
-from leopold_hooks.git.snapshot_paths import parents
-from leopold_hooks.git.snapshot_refs import read_refs
-from leopold_hooks.git.snapshot_store import Store, fields
+from leopold_hooks.git.snapshot.files import save_files
+from leopold_hooks.git.snapshot.paths import parents
+from leopold_hooks.git.snapshot.refs import read_refs
+from leopold_hooks.git.snapshot.store import Store, fields
 
 if TYPE_CHECKING:
-    from leopold_hooks.git.snapshot_store import Files, Record, Refs, Revived
+    from leopold_hooks.git.snapshot.store import Files, Record, Refs, Revived
 
 _SYMLINK = "120000"
 

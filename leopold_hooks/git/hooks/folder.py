@@ -5,8 +5,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from leopold_hooks.git.backstop_registry import Claim, read_claims, read_lines, write_lines
-from leopold_hooks.git.backstop_slot import Slot
+from leopold_hooks.git.hooks.registry import Claim, read_claims, read_lines, write_lines
+from leopold_hooks.git.hooks.slot import Slot
 from leopold_hooks.git.repository import Repository
 from leopold_hooks.git.run import git
 

@@ -8,11 +8,11 @@ from pathlib import Path
 
 from leopold_hooks.errors import LeopoldError
 from leopold_hooks.git.run import GitError
-from leopold_hooks.git.snapshot_diff import Difference, mode_of, short_name
-from leopold_hooks.git.snapshot_objects import return_objects
-from leopold_hooks.git.snapshot_paths import parents
-from leopold_hooks.git.snapshot_refs import OPERATION_FILES, OPERATION_FOLDERS, STASH
-from leopold_hooks.git.snapshot_store import Store, copy_file, joined, remove_file, write_file
+from leopold_hooks.git.snapshot.diff import Difference, mode_of, short_name
+from leopold_hooks.git.snapshot.objects import return_objects
+from leopold_hooks.git.snapshot.paths import parents
+from leopold_hooks.git.snapshot.refs import OPERATION_FILES, OPERATION_FOLDERS, STASH
+from leopold_hooks.git.snapshot.store import Store, copy_file, joined, remove_file, write_file
 
 _REFLOG_MESSAGE = "leopold undo"
 

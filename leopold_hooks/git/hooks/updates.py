@@ -4,8 +4,8 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
-from leopold_hooks.git.backstop_caller import Caller
-from leopold_hooks.git.backstop_registry import read_lines
+from leopold_hooks.git.hooks.caller import Caller
+from leopold_hooks.git.hooks.registry import read_lines
 from leopold_hooks.git.repository import resolve
 from leopold_hooks.git.run import GitError, git
 

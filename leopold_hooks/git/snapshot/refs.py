@@ -5,11 +5,11 @@ from __future__ import annotations
 import os
 
 from leopold_hooks.git.run import GitError
-from leopold_hooks.git.snapshot_store import Store, fields
+from leopold_hooks.git.snapshot.store import Store, fields
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from leopold_hooks.git.snapshot_store import Refs
+    from leopold_hooks.git.snapshot.store import Refs
 
 STASH = "refs/stash"
 OPERATION_FILES = (

@@ -6,7 +6,7 @@ import sys
 import time
 from pathlib import Path
 
-from leopold_hooks.git.backstop_registry import replace_file
+from leopold_hooks.git.hooks.registry import replace_file
 from leopold_hooks.shipped import shipped_text
 
 _OURS = b"# Written by leopold-hooks"

@@ -9,8 +9,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from urllib.parse import quote
 
-from leopold_hooks.git.backstop_folder import hooks_folder, literal_pattern
-from leopold_hooks.git.backstop_registry import replace_file
+from leopold_hooks.git.hooks.folder import hooks_folder, literal_pattern
+from leopold_hooks.git.hooks.registry import replace_file
 from leopold_hooks.git.repository import Repository, find_repository
 
 # Git fails on the unknown transport before any hook runs, so its name is the whole message.

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from leopold_hooks.errors import InputError, LeopoldError
 from leopold_hooks.git.repository import require_repository
 from leopold_hooks.git.run import GitError
-from leopold_hooks.git.snapshot_diff import Difference, Present
-from leopold_hooks.git.snapshot_objects import keep_objects
-from leopold_hooks.git.snapshot_restore import index_held, restore
-from leopold_hooks.git.snapshot_store import Store
+from leopold_hooks.git.snapshot.diff import Difference, Present
+from leopold_hooks.git.snapshot.objects import keep_objects
+from leopold_hooks.git.snapshot.restore import index_held, restore
+from leopold_hooks.git.snapshot.store import Store
 from leopold_hooks.git.snapshots import record_state
 
 NO_SNAPSHOTS = "There are no snapshots yet. The guard takes one before an agent's command."

@@ -8,7 +8,7 @@ from __future__ import annotations
 import os
 import time
 
-from leopold_hooks.git.snapshot_store import CLOCK_TICK, Store, remove_file, write_file
+from leopold_hooks.git.snapshot.store import CLOCK_TICK, Store, remove_file, write_file
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
