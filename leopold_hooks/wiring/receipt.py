@@ -56,9 +56,7 @@ class Receipt:
         if known and known["after"] == text:
             return known["before"]
         rest = text and remove(text)
-        if rest or rest == text:
-            return rest
-        return known["before"] and "" if known else None
+        return text if rest == text else rest or None
 
     def adding(self, path: Path, add: Change, remove: Change) -> Edit:
         """The edit that adds our lines. It is noted here, and kept by `save`."""

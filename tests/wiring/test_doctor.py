@@ -116,7 +116,7 @@ def test_a_tracked_hooks_folder_gets_the_lines_to_add(box):
 def test_codex_is_asked_whether_it_would_run_the_hooks(box):
     with ScriptedModel([]) as model:
         connect(box, model)
-        box.leopold("init", "--no-pre-commit")
+        box.leopold("init", "--harness", "codex", "--no-pre-commit")
         assert_faults(box, "has not trusted this project")
 
         trust_in_codex(box, box.root, hooks=False)

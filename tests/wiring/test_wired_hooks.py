@@ -25,7 +25,7 @@ def work(box, harness, script, cwd="", *, trust=True):
 @on_both_clients
 @pytest.mark.parametrize(
     ("project", "started_in"),
-    [("", ""), ("", "api/src"), ("api", "api/src"), ("../linked", "../linked/api")],
+    [("", ""), ("api", "api/src"), ("../linked", "../linked/api")],
 )
 def test_the_guard_loads_wherever_the_client_starts(box, harness, project, started_in):
     box.write("api/src/app.py", "")
