@@ -4,25 +4,25 @@ from __future__ import annotations
 
 import os
 
+from leopold_hooks.git.intent.branches import drop_stashes
 from leopold_hooks.git.intent.changes import EVERYTHING, STAGED
 from leopold_hooks.git.intent.forecast import Forecast, is_within
 from leopold_hooks.guard.writes import Write
 
-_HISTORY = ("objects", "refs", "refs/heads", "logs", "packed-refs", "HEAD")
+_HISTORY = ("objects", "objects/pack", "refs", "packed-refs", "HEAD")
 
 
-def vital_folder(write: Write, project_root: str) -> str:
-    """Names the root, home or project folder that a recursive deletion would take or empty."""
+def vital_folders(project_root: str) -> dict[str, str]:
+    """Each with the words for it. The widest comes first."""
     home = os.path.realpath(os.path.expanduser("~"))
-    places = {project_root: "the whole project", home: "the home folder", "/": "everything"}
-    for folder, name in reversed(places.items()):
-        above = Write(write.path, is_deep=True)
-        emptied = write.path.removesuffix("*").removesuffix("*")
-        is_emptied = emptied != write.path and emptied == folder.rstrip("/") + "/"
-        is_inside = write.path != folder and is_within(write.path, folder)
-        if folder and (is_emptied or (not is_inside and above.hits(folder))):
-            return name
-    return ""
+    folders = {"/": "everything", home: "the home folder"}
+    return {**folders, project_root: "the whole project"} | folders if project_root else folders
+
+
+def wipes(write: Write, folder: str) -> bool:
+    """Whether a recursive deletion takes the folder, or empties it as `folder/*` does."""
+    inside = folder.rstrip("/") + "/*"
+    return write.is_deep and (write.covers(folder) or write.path in (inside, inside + "*"))
 
 
 def play_deletion(write: Write, git: Forecast) -> None:
@@ -30,25 +30,16 @@ def play_deletion(write: Write, git: Forecast) -> None:
     common = git.view.common_dir
     if not common:
         return
-    parts = [f"{common}/{name}" for name in _HISTORY]
-    is_whole = write.is_deep and not is_within(write.path, common) and write.hits(common)
-    if (
-        is_whole
-        or any(map(write.names, [common, *parts]))
-        or is_within(write.path, parts[0] + "/pack")
-    ):
+    if write.covers(common) or any(write.names(f"{common}/{name}") for name in _HISTORY):
         _lose_history(git)
-    elif write.names(f"{common}/logs/refs/stash") or write.names(f"{common}/refs/stash"):
-        from leopold_hooks.git.intent.branches import drop_stashes
-
+    elif write.covers(f"{common}/logs/refs/stash") or write.covers(f"{common}/refs/stash"):
         drop_stashes(git)
-    for ref in list(git.refs.tips) if is_within(write.path, parts[1]) else ():
-        if write.hits(f"{common}/{ref}"):
+    elif is_within(write.path, f"{common}/refs"):
+        for ref in [ref for ref in git.refs.tips if write.covers(f"{common}/{ref}")]:
             git.move_ref(ref)
-    for tree in git.view.worktrees[1:] if write.is_deep else ():
-        top = tree["worktree"]
-        if (write.path == top or not is_within(write.path, top)) and write.hits(top):
-            git.lose_worktree(top)
+    for tree in git.view.worktrees[1:]:
+        if wipes(write, tree["worktree"]):
+            git.lose_worktree(tree["worktree"])
 
 
 def _lose_history(git: Forecast) -> None:

@@ -13,8 +13,6 @@ if TYPE_CHECKING:
     from leopold_hooks.harness.payloads import ToolCall
     from leopold_hooks.store.project import Project
 
-_MAX_LOGGED = 500
-
 
 def enforce_command(command: str, cwd: str, project: Project | None) -> str | None:
     """The refusal, or `None` if the command may run now."""
@@ -31,7 +29,7 @@ def _enforce(verdict: Verdict, tool: str, command: str, project: Project | None)
         from leopold_hooks.git.snapshots import take_snapshot
 
         try:
-            take_snapshot(folder, excerpt(command, _MAX_LOGGED))
+            take_snapshot(folder, command)
         except (LeopoldError, OSError) as error:
             _log(project, "snapshot_failed", command=command, reason=str(error))
             if verdict.risk:
@@ -40,22 +38,19 @@ def _enforce(verdict: Verdict, tool: str, command: str, project: Project | None)
                 verdict = refuse_because("discard", verdict.risk, f"{reason} {way_on}")
                 break
     if verdict.refusal:
-        fields = {"tool": tool, "rule": verdict.rule, "command": command, "reason": verdict.refusal}
+        fields = {"tool": tool, "rule": verdict.rule, "command": command, "reason": verdict.reason}
         _log(project, "guard_block", **fields)
     return verdict.refusal
 
 
 def _log(project: Project | None, event: str, **fields: str) -> None:
-    from leopold_hooks.parsing.secrets import mask_secrets, secret_values
+    from leopold_hooks.parsing.secrets import masked_excerpt, secret_values
     from leopold_hooks.store.events import log_event
 
     if project is None:
         return
     known = secret_values(os.environ)
-    masked = {
-        key: excerpt(mask_secrets(text[: 20 * _MAX_LOGGED], known), _MAX_LOGGED)
-        for key, text in fields.items()
-    }
+    masked = {key: masked_excerpt(text, known) for key, text in fields.items()}
     try:
         log_event(project, event, **masked)
     except OSError:

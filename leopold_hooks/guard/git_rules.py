@@ -10,7 +10,7 @@ from leopold_hooks.git.intent.changes import EVERYTHING, STAGED, TRACKED, UNCOMM
 from leopold_hooks.git.intent.forecast import Effect, Forecast, World, is_within
 from leopold_hooks.git.intent.verbs import forecast
 from leopold_hooks.git.run import GitError
-from leopold_hooks.guard.deletion import play_deletion, vital_folder
+from leopold_hooks.guard.deletion import play_deletion, vital_folders, wipes
 from leopold_hooks.guard.policy import Policy
 from leopold_hooks.guard.protected import HOOKS_SETTING, Protection, work_tree_top
 from leopold_hooks.guard.verdict import Verdict, refuse
@@ -31,6 +31,7 @@ class GitRules:
         self._protection = protection
         self._world = World()
         self._root = policy.project.root if policy.project else work_tree_top(cwd)
+        self._vital = vital_folders(self._root)
 
     def judge(self, command: Command) -> tuple[Verdict | None, list[tuple[str, str]]]:
         """The refusal, if any, and each script that git would run, with its folder."""
@@ -45,13 +46,15 @@ class GitRules:
         return self._first_refusal(git, command.source), scripts
 
     def judge_deletion(self, command: Command, write: Write) -> Verdict | None:
-        if write.is_deep and (name := vital_folder(write, self._root)):
-            return refuse("outside", command.source, name)
+        for folder, name in self._vital.items():
+            if wipes(write, folder):
+                return refuse("outside", command.source, name)
         if not self._root or UNKNOWN in write.path:
             return None
         git = self._forecast_in(self._root)
         play_deletion(write, git)
-        return self._first_refusal(git, command.source, can_be_undone=".git" not in write.path)
+        can_be_undone = not write.hits(git.view.common_dir)  # the snapshots are in there
+        return self._first_refusal(git, command.source, can_be_undone=can_be_undone)
 
     def see_read_only(self, command: Command, commands: list[Command]) -> None:
         """`git diff > file` keeps a copy of the changes."""
@@ -99,7 +102,7 @@ class GitRules:
                     return refuse(rule, source)
             case effects.UNCLEAR if self._policy.is_locked:
                 return refuse("unclear", source, f"its {effect.detail} cannot be worked out")
-            case effects.CONFIGURE if effect.detail in (HOOKS_SETTING, "core"):
+            case effects.CONFIGURE if effect.detail == HOOKS_SETTING:
                 if any(policy.is_locked for policy in self._policies(git)):
                     return refuse("unlock", source, "switch off git's hooks")
             case effects.REMOVE:

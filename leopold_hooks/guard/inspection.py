@@ -9,7 +9,7 @@ from leopold_hooks.guard.policy import Policy
 from leopold_hooks.guard.protected import (
     Protection,
     hides_from_git_hooks,
-    persons_command,
+    is_persons_command,
     work_tree_top,
 )
 from leopold_hooks.guard.read_only import is_read_only
@@ -25,13 +25,14 @@ if TYPE_CHECKING:
 
 _BACKUPS = ("cp", "mv", "rsync", "tar")
 _MAX_PATHS_TRACED = 200
+_MAX_TEXT_TRACED = 20_000
 
 
 def inspect(line: str, cwd: str, walker: Walker, policy: Policy) -> Verdict:
     if _may_gain_from_asking(walker.commands):
-        from leopold_hooks.guard.queries import ask_git
+        from leopold_hooks.guard.queries import InquiringWalker
 
-        walker = Walker(Scope(cwd, os.environ), os.path.isdir, ask_git)
+        walker = InquiringWalker(Scope(cwd, os.environ), os.path.isdir)
         walker.walk(line)
     inspection = _Inspection(cwd, policy)
     verdict = inspection.refusal(walker) or inspection.permit()
@@ -40,11 +41,17 @@ def inspect(line: str, cwd: str, walker: Walker, policy: Policy) -> Verdict:
 
 
 def _may_gain_from_asking(commands: list[Command]) -> bool:
-    return any(map(is_git, commands)) and any(
-        UNKNOWN in "".join([command.cwd, *command.words, *command.writes])
-        and not is_read_only(command)
-        for command in commands
-    )
+    """Only where a command that changes something has a word or a folder that is not known."""
+    changing = [command for command in commands if not is_read_only(command)]
+    text = "".join(word for c in changing for word in (c.cwd, *c.words, *c.writes))
+    return any(map(is_git, commands)) and (UNKNOWN in text or "*" in text)
+
+
+def _path_like(command: Command) -> list[str]:
+    """Also inside inline code, which may work in another work tree."""
+    text = " ".join([*command.words[1:], command.stdin])[:_MAX_TEXT_TRACED]
+    pieces = text.translate(dict.fromkeys(map(ord, "'\"(),;="), " ")).split()
+    return [word for word in (*command.words[1:], *pieces) if "/" in word]
 
 
 class _Inspection:
@@ -96,7 +103,7 @@ class _Inspection:
             return None
         self._folders[command.cwd] = None
         writes = writes_of(command)
-        named = [resolve_path(command.cwd, word) for word in command.words[1:] if "/" in word]
+        named = [resolve_path(command.cwd, word) for word in _path_like(command)]
         self._paths.update(dict.fromkeys([*named, *(write.path for write in writes)]))
         verdict = self._deletion(command, writes) or self._unlock(command, writes)
         if command.program in _BACKUPS and any(map(is_git, self.commands)):
@@ -125,7 +132,7 @@ class _Inspection:
         for write in writes:
             if name := self._protection.reached_by(write):
                 return refuse("unlock", command.source, f"change {name}")
-        if persons_command(command) and self._protection.policy_at(command.cwd).is_locked:
+        if is_persons_command(command) and self._protection.policy_at(command.cwd).is_locked:
             return refuse("unlock", command.source, "steer the run")
         is_opaque = bool(command.words) and not is_git(command)
         if self._policy.is_locked and is_opaque and hides_from_git_hooks(command):
@@ -142,11 +149,11 @@ class _Inspection:
     def _work_trees(self) -> list[str]:
         """Those that the commands run in, and those of the project that they name a path in."""
         folders = [*self._folders, *(self._git_rules.folders if self._git_rules else ())]
-        tops = [work_tree_top(folder) for folder in folders if UNKNOWN not in folder]
+        tops = [work_tree_top(folder) for folder in folders]
         project = self._policy.project
         home = work_tree_top(project.root if project else self._cwd)
         for path in list(self._paths)[:_MAX_PATHS_TRACED]:
-            top = "" if UNKNOWN in path else work_tree_top(path)
+            top = work_tree_top(path)
             if top == home or os.path.isfile(f"{top}/.git"):
                 tops.append(top)
         return list(dict.fromkeys(map(os.path.realpath, filter(None, tops)))) or [home] * bool(home)

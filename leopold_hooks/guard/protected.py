@@ -6,7 +6,7 @@ import os
 
 from leopold_hooks.guard.policy import Policy
 from leopold_hooks.guard.verdict import Verdict, refuse
-from leopold_hooks.guard.writes import Write, real_path
+from leopold_hooks.guard.writes import Write, is_traceable, real_path
 from leopold_hooks.parsing.shell.command import UNKNOWN, Command
 from leopold_hooks.parsing.shell.options import Options
 from leopold_hooks.store.project import FOLDER, RUN_VARIABLE, WORKTREES, Project, find_project
@@ -16,19 +16,17 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from leopold_hooks.harness.payloads import ToolCall
 
-_RUN_FILES = (*TOKENS, STATE, LOCK_MARK, "bus.json", "proposals.json", "driver.pid", "runs")
+_RUN_FILES = (*TOKENS, STATE, LOCK_MARK, "bus.json", "proposals.json", "driver.pid")
+_RUN_FOLDERS = ("runs", "decisions")
 _AGENT_HOOKS = (".claude/settings.local.json", ".codex/hooks.json")
 _IN_GIT_FOLDER = ("config", "leopold", "leopold-hooks", "leopold-projects")
 _GIT_HOOKS = ("pre-push", "reference-transaction")
 
 _PROGRAMS = ("leopold", "leopold-driver")
-#: The person's commands, each with the option that makes it harmless.
-_PERSONS_COMMANDS = {
-    **dict.fromkeys(("allow", "answer", "commit", "start", "stop", "uninstall"), ""),
-    **dict.fromkeys(("promote", "reject", "demote"), ""),
-    "plan": "preview",
-    "run": "dry-run",
-}
+_PERSONS_COMMANDS = (
+    *("allow", "answer", "commit", "run", "start", "stop", "uninstall"),
+    *("plan", "promote", "reject", "demote", "decisions use", "decisions outcome"),
+)
 #: Git's hooks act only where one of these is set.
 _AGENT_MARKS = ("CLAUDE_CODE_SESSION_ID", "CODEX_THREAD_ID", RUN_VARIABLE)
 HOOKS_SETTING = "core.hookspath"
@@ -43,7 +41,7 @@ class Protection:
 
     def policy_at(self, path: str) -> Policy:
         """That of the project that holds the path, or else the session's."""
-        own, project = self._policy, None if UNKNOWN in path else find_project(path)
+        own, project = self._policy, find_project(path) if is_traceable(path) else None
         is_own = project is None or (own.project and own.project.root == project.root)
         return own if is_own else Policy(project)
 
@@ -64,7 +62,7 @@ class Protection:
         if project.root not in self._paths:
             plan = policy.state.fields.get("plan") if policy.state else None
             paths = [
-                *map(project.path, _RUN_FILES),
+                *map(project.path, (*_RUN_FILES, *_RUN_FOLDERS)),
                 os.path.join(project.root, plan)
                 if isinstance(plan, str) and plan
                 else project.plan,
@@ -86,6 +84,8 @@ def _may_be(written: str, path: str) -> bool:
 
 def work_tree_top(folder: str) -> str:
     """The nearest folder at or above that holds `.git`, or nothing."""
+    if not is_traceable(folder):
+        return ""
     while not os.path.lexists(os.path.join(folder, ".git")):
         if folder == os.path.dirname(folder):
             return ""
@@ -116,20 +116,16 @@ def _has_plain_hooks(git_dir: str) -> bool:
     return os.path.exists(os.path.join(git_dir, "hooks", "reference-transaction"))
 
 
-def persons_command(command: Command) -> str:
-    """The name of the command of ours that only the person may run, if it is one."""
+def is_persons_command(command: Command) -> bool:
+    """Whether it is one of our own commands that steer the run."""
+    if command.program not in (*_PROGRAMS, "leopold-graph"):
+        return False
     options = Options("h,help", command.words[1:])
-    if command.program == "leopold-graph" or command.program in _PROGRAMS:
-        name = "graph" if command.program == "leopold-graph" else options.operand(0)
-        if options.has("help"):
-            return ""
-        if name == "graph":
-            return "graph --fix" * options.has("fix")
-        if UNKNOWN in name or (
-            name in _PERSONS_COMMANDS and not options.has(_PERSONS_COMMANDS[name])
-        ):
-            return name
-    return ""
+    name = options.operand(0) if command.program in _PROGRAMS else "graph"
+    if options.has("help", "dry-run", "preview"):
+        return False
+    steers = name in _PERSONS_COMMANDS or f"{name} {options.operand(1)}" in _PERSONS_COMMANDS
+    return steers or UNKNOWN in name or (name == "graph" and options.has("fix"))
 
 
 def hides_from_git_hooks(command: Command) -> bool:

@@ -38,6 +38,8 @@ class Verdict:
         self.rule = ""
         #: The whole message for the agent.
         self.refusal: str | None = None
+        #: The message without the quoted command, whose end may cut a secret in two.
+        self.reason = ""
         self.is_read_only = False
         #: The work trees to save before the command runs.
         self.snapshot_folders: list[str] = []
@@ -56,7 +58,7 @@ def refuse(rule: str, part: str, detail: str = "") -> Verdict:
 
 def refuse_because(rule: str, part: str, reason: str) -> Verdict:
     verdict = Verdict()
-    verdict.rule = rule
+    verdict.rule, verdict.reason = rule, reason
     subject = f"`{excerpt(part)}`" if part else "this call"
     verdict.refusal = f"Refused by the Leopold guard ({rule}): {subject} {reason}"
     return verdict

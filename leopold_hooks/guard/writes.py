@@ -8,14 +8,15 @@ import re
 from leopold_hooks.harness.payloads import patched_paths
 from leopold_hooks.parsing.shell.command import UNKNOWN, Command, resolve_path
 from leopold_hooks.parsing.shell.options import Options
+from leopold_hooks.store.project import FOLDER
 
 _ALL, _LAST, _AFTER_FIRST = slice(None), slice(-1, None), slice(1, None)
-_COPY = "t,target-directory= S,suffix= r,R,a,archive,recursive"
+_COPY = "t,target-directory= S,suffix="
 
 #: The options that take a value, and which operands are written.
 _WRITERS = {
-    "chmod": ("R,recursive", _ALL),
-    "chown": ("R,recursive", _AFTER_FIRST),
+    "chmod": ("", _ALL),
+    "chown": ("", _AFTER_FIRST),
     "cp": (_COPY, _LAST),
     "ed": ("", _ALL),
     "ex": ("c=", _ALL),
@@ -27,7 +28,7 @@ _WRITERS = {
     "mv": (_COPY, _LAST),
     "patch": ("i,input= p,strip= d,directory=", slice(1)),
     "rmdir": ("", _ALL),
-    "rsync": (f"{_COPY.partition(' ')[2]} e,rsh= exclude= include=", _LAST),
+    "rsync": ("e,rsh= exclude= include=", _LAST),
     "shred": ("n= s=", _ALL),
     "sponge": ("", _ALL),
     "tee": ("", _ALL),
@@ -57,6 +58,7 @@ _COPIERS = ("cp", "install", "ln", "mv", "rsync")
 _REMOVERS = ("rm", "rimraf", "trash", "trash-put")
 _WILDCARD = re.compile(r"(\*\*|\*|\?|\[[!^]?\]?[^]]*\])")
 _MAX_WILDCARDS = 6
+_LONGEST_PATH = 4096
 
 
 class Write:
@@ -66,41 +68,54 @@ class Write:
         self.path = path
         self.is_deep = is_deep
         self.deletes = deletes
+        self._glob = _compile(path)
 
     def hits(self, path: str) -> bool:
         """Whether it reaches the path: by name, from a folder above, or at something inside."""
-        if f"{self.path}/".startswith(f"{path}/"):
-            return True
-        folder = path
-        while not self.names(folder):
-            if not self.is_deep or folder == "/":
-                return False
-            folder = os.path.dirname(folder)
-        return True
+        return f"{self.path}/".startswith(f"{path}/") or self.covers(path)
+
+    def covers(self, path: str) -> bool:
+        """Whether it takes the whole of the path: by name, or from a folder above."""
+        if not self.is_deep:
+            return self.names(path)
+        is_above = f"{path}/".startswith(self.path.rstrip("/") + "/")
+        return is_above or bool(self._glob and self._glob.match(f"{path}/"))
 
     def names(self, path: str) -> bool:
-        pieces = _WILDCARD.split(self.path)
-        if self.path == path or not 1 < len(pieces) <= 2 * _MAX_WILDCARDS + 1:
-            return self.path == path
-        pattern = re.escape(pieces[0])
-        for wildcard, text in zip(pieces[1::2], pieces[2::2], strict=True):
-            skips_hidden = pattern.endswith("/") and wildcard != "**"
-            pattern += r"(?!\.)" * skips_hidden + _as_pattern(wildcard) + re.escape(text)
-        return re.fullmatch(pattern, path, re.DOTALL) is not None
+        return self.path == path or bool(self._glob and self._glob.fullmatch(f"{path}/"))
+
+
+def _compile(glob: str) -> re.Pattern[str] | None:
+    """A pattern for the paths that it names, each with a final slash."""
+    pieces = _WILDCARD.split(glob) if len(glob) <= _LONGEST_PATH else [glob]
+    if not 1 < len(pieces) <= 2 * _MAX_WILDCARDS + 1:
+        return None
+    pattern = re.escape(pieces[0])
+    for wildcard, text in zip(pieces[1::2], pieces[2::2], strict=True):
+        skips_hidden = pattern.endswith("/") and wildcard != "**"
+        pattern += r"(?!\.)" * skips_hidden + _as_pattern(wildcard) + re.escape(text)
+    return re.compile(pattern + "/", re.DOTALL)
 
 
 def _as_pattern(wildcard: str) -> str:
     if wildcard.startswith(("[!", "[^")):
         return f"[^/{re.escape(wildcard[2:-1])}]"
+    if wildcard.startswith("[") and wildcard[1:-1].isalnum():
+        return wildcard
     return {"**": ".*", "*": "[^/]*"}.get(wildcard, "[^/]")
+
+
+def is_traceable(path: str) -> bool:
+    """Whether the file system can be asked about it."""
+    return UNKNOWN not in path and len(path) <= _LONGEST_PATH
 
 
 def real_path(folder: str, word: str, *, follows: bool = True) -> str:
     """Deleting a symbolic link does not follow it, unless it is written with a final slash."""
     path = resolve_path(folder, word)
-    if UNKNOWN in path:
+    if not is_traceable(path):
         return path
-    path = os.path.join(folder, word).encode(errors="replace").decode()
+    path = os.path.join(folder, word)
     parent, name = os.path.split(path)
     if follows or name in ("", ".", ".."):
         return os.path.realpath(path)
@@ -128,7 +143,7 @@ def writes_of(command: Command) -> list[Write]:
 
 
 def _removals(command: Command, words: list[str], is_deep: bool) -> list[Write]:
-    paths = [real_path(command.cwd, word, follows=False) for word in words if word]
+    paths = [real_path(command.cwd, word, follows=False) for word in dict.fromkeys(words) if word]
     return [Write(path, is_deep=is_deep, deletes=True) for path in paths]
 
 
@@ -137,9 +152,11 @@ def _written(command: Command, options: Options) -> list[Write]:
     targets = options.values.get("target-directory") or words[_WRITERS[program][1]]
     paths = [real_path(command.cwd, word) for word in targets]
     if program not in _COPIERS or not paths:
-        return [Write(path, is_deep=options.has("recursive")) for path in paths]
+        return list(map(Write, paths))
     sources = words if options.has("target-directory") else words[:-1]
     if UNKNOWN not in paths[0] and os.path.isdir(paths[0]):
         paths = [resolve_path(paths[0], os.path.basename(word.rstrip("/"))) for word in sources]
     moved = _removals(command, sources if program == "mv" else [], is_deep=True)
-    return [*map(Write, paths), *(Write(write.path, is_deep=True) for write in moved)]
+    # A folder that is copied in may bring any file with it.
+    copies = [Write(path, is_deep=os.path.basename(path) in (".git", FOLDER)) for path in paths]
+    return copies + [Write(write.path, is_deep=True) for write in moved]

@@ -70,7 +70,7 @@ def _text(source: object, key: str, default: str | None = None) -> str:
     value = default if value is None else value
     if not isinstance(value, str):
         raise InputError(f"the hook's input has no text under `{key}`")
-    return value
+    return value.encode(errors="replace").decode()  # JSON can hold half a surrogate pair
 
 
 def patched_paths(patch: str) -> tuple[str, ...]:

@@ -129,6 +129,7 @@ def worktree(options: Options, git: Forecast) -> None:
         git.world.made[folder] = git.view
         if name := options.value("b", "B"):
             create_branch(name, options.operand(2, "HEAD"), git, is_forced=options.has("B"))
+        git.refs.switch(folder, BRANCHES + (name or options.operand(2)))
     elif action == "add" and git.is_new_repository:
         git.world.made[folder] = None
     elif action == "remove" and git.may_lose_work() and folder not in git.world.made:

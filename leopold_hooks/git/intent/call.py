@@ -73,6 +73,11 @@ class GitCall:
             return (words[0] if words else "-") in _READS_WITH[self.verb].split()
         return self.verb in _ALWAYS_READS.split()
 
+    @property
+    def may_be_alias(self) -> bool:
+        """Git ignores an alias that has the name of one of its own verbs."""
+        return self.verb not in (*_ALWAYS_READS.split(), *_READS_WITH)
+
     def _only_lists(self) -> bool:
         spec = f"{_LISTING} {_SHOWING}"
         options = Options(spec, self.arguments)

@@ -17,6 +17,7 @@ _BUILD_PRODUCTS = (
     *(".a", ".class", ".coverage", ".dll", ".dylib", ".eslintcache", ".exe", ".jar", ".log"),
     *(".map", ".o", ".obj", ".out", ".pid", ".so", ".swp", ".tmp", ".tsbuildinfo"),
 )
+_WIRING = ("/.claude/settings.local.json", "/.codex/hooks.json")
 _MAX_PATHSPECS = 1000
 
 
@@ -54,7 +55,8 @@ def pending_work(
 
 def is_valuable_if_ignored(path: str) -> bool:
     """A single ignored file such as `.env` is work. An ignored folder can be built again."""
-    return not path.endswith(("/", *_CACHES, *_BUILD_PRODUCTS)) and _has_content(path)
+    is_remade = path.endswith(("/", *_CACHES, *_BUILD_PRODUCTS, *_WIRING)) or "/.leopold/" in path
+    return not is_remade and _has_content(path)
 
 
 def as_pathspecs(words: list[str]) -> list[str]:

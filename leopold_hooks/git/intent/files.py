@@ -72,7 +72,8 @@ def checkout(options: Options, git: Forecast) -> None:
 
 def switch(options: Options, git: Forecast) -> None:
     target = options.operand(0, "HEAD")
-    if options.has("force", "discard-changes"):
+    stays = git.call.verb == "switch" and not options.operands  # it then touches no file
+    if options.has("force", "discard-changes") and not stays:
         git.overwrite(EVERYTHING, TRACKED, target)
     if not git.can_look:
         return
@@ -114,9 +115,7 @@ def reset(options: Options, git: Forecast) -> None:
     revision, paths = _revision_and_paths(options, git)
     if not options.has("soft"):
         git.move(paths or EVERYTHING, (STAGED,), UNSTAGED)
-    if UNKNOWN in "".join(options.operands) and git.world.has_loose_commit:
-        git.move_ref("HEAD", UNKNOWN)
-    elif revision and not paths and git.can_look:
+    if revision and not paths and git.can_look:
         git.refs.tips[git.head] = git.resolve(revision)  # the files keep what the commits held
 
 

@@ -54,7 +54,9 @@ class World:
 
     def view(self, folder: str, location: dict[str, str] | None = None) -> View:
         key = (folder, *map("=".join, (location or {}).items()))
-        return self._views.setdefault(key, View(folder, location))
+        if key not in self._views:
+            self._views[key] = View(folder, location)
+        return self._views[key]
 
     def made_around(self, path: str) -> str:
         return max((made for made in self.made if is_within(path, made)), key=len, default="")
@@ -121,7 +123,7 @@ class Forecast:
         return self.refs.head(self.made or self.view.top)
 
     def resolve(self, revision: str) -> str:
-        return self.refs.resolve(self.view, revision) if self.can_look else ""
+        return self.refs.resolve(self.view, self.head, revision) if self.can_look else ""
 
     def move(self, pathspecs: list[str], places: tuple[str, ...], to: str = SAVED) -> Move:
         move = Move(self.view, pathspecs, places, to)
@@ -183,17 +185,17 @@ class Forecast:
 
     def move_ref(self, ref: str, revision: str = "", *, keeps_files: bool = True) -> None:
         """Points a ref at a revision, or deletes it."""
-        is_new_commit = UNKNOWN in revision and self.world.has_loose_commit
-        if is_new_commit and not ref.startswith("refs/tags/"):
-            self.note(COMMIT)
         if not self.may_lose_work():
             return
         new = self.resolve(revision) if revision else ""
         old = self.refs.tips.pop(ref, "")
         if new:
             self.refs.tips[ref] = new
-        if is_new_commit or (self.world.has_committed and ref == self.head):
-            self.note(RISK)
+        if not self.view.top and old != new:  # a bare repository is somebody's remote
+            is_growth = not old or self.view.contains(new, old)
+            self.note(PUSH if is_growth else FORCE, where=self.view.common_dir)
+        elif self.world.has_committed and ref == self.head:
+            self.note(RISK)  # `HEAD~1` no longer means what it does now
         elif old and old != new:
             name = ref.removeprefix(BRANCHES) if ref.startswith("refs/") else "HEAD"
             self.lose_commits(self.refs.lost_with(old, self.view if keeps_files else None), name)

@@ -44,9 +44,9 @@ class Refs:
     def is_checked_out(self, ref: str) -> bool:
         return any(self.head(tree["worktree"]) == ref for tree in self._view.worktrees)
 
-    def resolve(self, view: View, revision: str) -> str:
+    def resolve(self, view: View, head: str, revision: str) -> str:
         name = revision.partition("~")[0].partition("^")[0]
-        names = [self.head(view.top)] if name in ("HEAD", "@") else [name, BRANCHES + name]
+        names = [head] if name in ("HEAD", "@") else [name, BRANCHES + name]
         tip = next((self.tips[name] for name in names if name in self.tips), name)
         return view.commit(tip + revision[len(name) :])
 

@@ -14,6 +14,9 @@ _TRUE = ("true", "yes", "on", "1")
 
 def push(options: Options, git: Forecast) -> None:
     remote = options.operand(0) or options.value("repo") or _default_remote(git)
+    if remote == ".":
+        _push_locally(options, git)
+        return
     url = git.setting(f"remote.{remote}.pushurl") or git.setting(f"remote.{remote}.url") or remote
     where = url if ":" in url.removeprefix("file://") else git.path(url.removeprefix("file://"))
     refspecs = options.operands[1:]
@@ -31,6 +34,15 @@ def push(options: Options, git: Forecast) -> None:
     if git.can_look:
         sources = [spec.partition(":")[0] for spec in refspecs or ["HEAD"]]
         git.refs.copied += filter(None, map(git.resolve, filter(None, sources)))
+
+
+def _push_locally(options: Options, git: Forecast) -> None:
+    for refspec in options.operands[1:]:
+        source, _, target = refspec.removeprefix("+").partition(":")
+        if options.has("delete"):
+            source, target = "", source
+        if options.has("force") or refspec.startswith("+") or not source:
+            git.move_ref(BRANCHES + target.removeprefix(BRANCHES), source)
 
 
 def _branch(git: Forecast) -> str:
@@ -97,8 +109,10 @@ def config(options: Options, git: Forecast) -> None:
     removes = options.has("unset", "unset-all", "remove-section") or words[:1] == ["unset"]
     key, *values = (words[1:] if words[:1] in (["set"], ["unset"]) else words) or [""]
     if (values or removes) and not options.has("get", "get-all", "get-regexp"):
-        git.note(CONFIGURE, key.lower())
-        git.configure(key, "" if removes else values[0])
+        value = "" if removes else values[0]
+        if value != git.setting(key):
+            git.note(CONFIGURE, key.lower())
+        git.configure(key, value)
 
 
 def init(options: Options, git: Forecast) -> None:

@@ -9,7 +9,7 @@ from __future__ import annotations
 
 from leopold_hooks.git.intent import branches, commits, files, remotes, stash
 from leopold_hooks.git.intent.call import GitCall
-from leopold_hooks.git.intent.forecast import RUN, UNCLEAR, Forecast, World
+from leopold_hooks.git.intent.forecast import COMMIT, RUN, UNCLEAR, Forecast, World
 from leopold_hooks.parsing.shell.command import UNKNOWN
 from leopold_hooks.parsing.shell.options import Options
 from leopold_hooks.parsing.shell.wrappers import quote
@@ -94,6 +94,8 @@ VERBS: dict[str, tuple[str, Callable[[Options, Forecast], None]]] = {
     "update-ref": ("m= stdin", branches.update_ref),
     "worktree": (f"{_DRY} f,force b= B= reason=", branches.worktree),
 }
+#: Verbs that can put what `commit-tree` made on a branch.
+_SETS_A_TIP = ("branch", "checkout", "merge", "reset", "switch", "update-ref", "worktree")
 #: Verbs whose operands are a command line of their own.
 _OPTIONS_COME_FIRST = ("bisect", "submodule")
 
@@ -108,8 +110,14 @@ def forecast(call: GitCall, world: World) -> Forecast:
         options = Options(spec, call.arguments, in_order=call.verb in _OPTIONS_COME_FIRST)
         wants_help = options.has("help") or (options.has("h") and "-h" in call.arguments)
         if not (wants_help or options.has("dry-run")):
+            if (
+                world.has_loose_commit
+                and call.verb in _SETS_A_TIP
+                and UNKNOWN in "".join(call.arguments)
+            ):
+                git.note(COMMIT)
             play(options, git)
-    elif not call.is_read_only and call.arguments[:1] != ["--help"]:
+    elif call.may_be_alias and call.arguments[:1] != ["--help"]:
         _expand_alias(git)
     return git
 

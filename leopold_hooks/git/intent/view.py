@@ -16,6 +16,7 @@ _PASSIVE = (
 
 def existing_folder(path: str) -> str:
     """The nearest folder at or above a path that is there already."""
+    path = path[:4096]  # no longer one can exist
     while not os.path.isdir(path):
         path = os.path.dirname(path) or "/"
     return path

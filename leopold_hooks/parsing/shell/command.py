@@ -44,9 +44,12 @@ class Scope:
 
     def get(self, name: str) -> list[str] | None:
         """`None` for a variable that may have been set out of our sight."""
+        if name.startswith("!") and name[1:].isidentifier():
+            pointer = "".join(self.get(name[1:]) or ())
+            return self.get(pointer) if pointer.isidentifier() else None
         if name in ("@", "*"):
             return self.arguments[1:]
-        if name.isdigit():
+        if name.isdecimal():
             return self.arguments[int(name[:9]) :][:1] or self.arguments[-1:] * self._is_open_ended
         if name == "PWD":
             return [self.cwd]

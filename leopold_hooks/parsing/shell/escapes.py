@@ -10,7 +10,8 @@ def _character(match: re.Match[str]) -> str:
     octal, hexadecimal, letter = match.groups()
     if letter:
         return _NAMED.get(letter, match[0])
-    return chr(int(octal, 8) if octal else int(hexadecimal[1:], 16))
+    code = int(octal, 8) if octal else int(hexadecimal[1:], 16)
+    return chr(code).encode(errors="replace").decode()
 
 
 def unescape(text: str) -> str:

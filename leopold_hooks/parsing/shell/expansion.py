@@ -42,7 +42,14 @@ class Expander:
 
     def text(self, word: Word) -> str:
         """One string, as for an assignment or a heredoc."""
-        return "".join(self.spend([" ".join(self._values(part))])[0] for part in self._home(word))
+        texts = []
+        for part in self._home(word):
+            texts += (
+                [part.text]
+                if isinstance(part, Text)
+                else self.spend([" ".join(self._values(part))])
+            )
+        return self.spend(["".join(texts)])[0]
 
     def fields(self, words: list[Word]) -> list[str]:
         fields = []
@@ -123,18 +130,10 @@ class Expander:
                 self.scope.set(parameter.name, [argument])
             return values if is_set else [argument]
         if operator in (":+", "+"):
-            return [argument] if is_set or values is None else []
+            return [argument] if is_set else []
         if values is None or operator in (":?", "?"):
             return values
-        return [_trim(value, operator, argument) for value in values]
+        from leopold_hooks.parsing.shell.transforms import transform
 
-
-def _trim(value: str, operator: str, pattern: str) -> str:
-    """`${a#b}` and `${a%b}`, for a plain pattern or one with a star at its outer end."""
-    plain = pattern.removeprefix("*") if "#" in operator else pattern.removesuffix("*")
-    if operator[0] not in "#%" or UNKNOWN in value or not plain or set(plain) & {*"*?[", UNKNOWN}:
-        return UNKNOWN
-    if plain == pattern:
-        return value.removeprefix(plain) if "#" in operator else value.removesuffix(plain)
-    pieces = value.split(plain, 1) if operator in ("#", "%%") else value.rsplit(plain, 1)
-    return pieces[-1] if "#" in operator else pieces[0]
+        is_slice_of_list = operator == ":" and "@" in (parameter.name, parameter.index)
+        return None if is_slice_of_list else [transform(v, operator, argument) for v in values]

@@ -67,6 +67,13 @@ def _grep(command: Command) -> str:
     return "".join(line for line in lines if (pattern in line) != options.has("v"))
 
 
+def _head(command: Command) -> str:
+    count = "".join(command.words[1:]).lstrip("-n") or "10"
+    if not count.isdecimal() or UNKNOWN in command.stdin:
+        return UNKNOWN
+    return "".join(command.stdin.splitlines(keepends=True)[: int(count[:9])])
+
+
 def _mktemp(command: Command) -> str:
     options = Options("p,tmpdir? suffix=", command.words[1:])
     folder = os.path.dirname(options.operand(0)) or options.value("tmpdir") or "/tmp"
@@ -87,6 +94,7 @@ _PRINTERS: dict[str, Callable[[Command], str]] = {
     "dirname": _of_last_word(lambda path: os.path.dirname(path.rstrip("/")) or "."),
     "echo": _echo,
     "grep": _grep,
+    "head": _head,
     "mktemp": _mktemp,
     "printf": _printf,
     "pwd": lambda command: command.cwd + "\n",
@@ -94,6 +102,7 @@ _PRINTERS: dict[str, Callable[[Command], str]] = {
     "sort": _cat,
     "tee": lambda command: command.stdin,
     "true": lambda command: "",
+    "type": lambda c: c.words[-1] if c.words[1:2] in (["-p"], ["-P"]) else UNKNOWN,
     "uniq": _cat,
     "which": _of_last_word(lambda name: name),
 }

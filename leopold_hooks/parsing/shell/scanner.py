@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from leopold_hooks.parsing.shell.command import UNKNOWN
 from leopold_hooks.parsing.shell.syntax import (
     MAX_NESTING,
     MAX_WORDS,
@@ -19,8 +20,9 @@ from leopold_hooks.parsing.shell.syntax import (
 
 WORD_ENDS = " \t\n;&|()<>"
 NAME_CHARACTERS = frozenset("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_")
+_LONG_HEREDOC = 50_000
 _SPECIAL_PARAMETERS = frozenset("@*#?-$!0123456789")
-_OPERATORS = (":-", ":=", ":+", ":?", "##", "%%", "//", "-", "=", "+", "?", "#", "%", "/", ":")
+_OPERATORS = (":-", ":=", ":+", ":?", "##", "%%", "//", ",,", "^^", *"-=+?#%/:")
 
 
 class Scanner:
@@ -50,10 +52,11 @@ class Scanner:
         return ""
 
     def take_name(self) -> str:
-        start = self.at
-        while self.peek() in NAME_CHARACTERS:
-            self.at += 1
-        return self.text[start : self.at]
+        text, start, at = self.text, self.at, self.at
+        while text[at : at + 1] in NAME_CHARACTERS:
+            at += 1
+        self.at = at
+        return text[start:at]
 
     def take_until(self, stops: str) -> str:
         text, start, end = self.text, self.at, len(self.text)
@@ -83,7 +86,6 @@ class Scanner:
 
     def word(self) -> Word:
         """The next word, which is empty where there is none."""
-        self.count_word()
         word = self.unquoted(WORD_ENDS)
         while True:
             if self.take("<(", ">("):
@@ -97,6 +99,7 @@ class Scanner:
     def unquoted(self, ends: str) -> Word:
         word: Word = []
         while True:
+            self.count_word()
             if text := self.take_until(ends + "\\'\"$`"):
                 word.append(Text(text, False))
             mark = self.peek()
@@ -113,19 +116,19 @@ class Scanner:
             elif self.take("$'"):
                 word.append(Text(self._ansi_quoted(), True))
             elif self.take('"', '$"'):
-                word += self.quoted('"') or [Text("", True)]
+                word += [Text("", True)] * (self.peek() == '"')
+                self.quoted('"', word)
                 self.expect('"')
             else:
                 word.append(self._expansion(False))
 
-    def quoted(self, end: str) -> Word:
-        """The inside of double quotes or, with no `end`, of a heredoc."""
-        word: Word = []
+    def quoted(self, end: str, word: Word) -> None:
+        """Adds the inside of double quotes to a word or, with no `end`, all of a heredoc."""
         while True:
             if text := self.take_until(end + "\\$`"):
                 word.append(Text(text, True))
             if self.peek() in ("", end):
-                return word
+                return
             if not self.take("\\"):
                 word.append(self._expansion(True))
             elif not self.take("\n"):
@@ -166,19 +169,19 @@ class Scanner:
         return unescape(self.text[start : self.at - 1])
 
     def _expansion(self, is_quoted: bool) -> Part:
+        self.count_word()
         if self.take("`"):
             return Substitution(self._backticks(is_quoted), is_quoted)
         self.at += 1
+        if self.peek() in _SPECIAL_PARAMETERS:
+            return Parameter(self.take(self.peek()), is_quoted)
+        if name := self.take_name():
+            return Parameter(name, is_quoted)
         if self.is_at_arithmetic():
             return Opaque(self.bracketed("(", ")"))
         if self.take("("):
             return Substitution(self._substitution(), is_quoted)
-        if self.take("{"):
-            return self._braced(is_quoted)
-        if self.peek() in _SPECIAL_PARAMETERS:
-            return Parameter(self.take(self.peek()), is_quoted)
-        name = self.take_name()
-        return Parameter(name, is_quoted) if name else Text("$", is_quoted)
+        return self._braced(is_quoted) if self.take("{") else Text("$", is_quoted)
 
     def _substitution(self) -> Node:
         outer_heredocs, self.heredocs = self.heredocs, []
@@ -194,16 +197,19 @@ class Scanner:
         while self.take("\\"):
             pieces += self.take("$", "`", "\\", '"' * is_quoted) or "\\", self.take_until("\\`")
         self.expect("`")
-        self.count_word()
+        inner = type(self)("".join(pieces), self.depth)
+        inner.words_read = self.words_read
         try:
-            return type(self)("".join(pieces), self.depth).commands_until("")
+            return inner.commands_until("")
         except ShellSyntaxError as error:
             # Bash parses backticks only when it runs them, and goes on after a mistake.
             return error.before or Opaque([])
+        finally:
+            self.words_read = inner.words_read
 
     def _braced(self, is_quoted: bool) -> Part:
         self.descend()
-        name = self.take_name() or self.take("@", "*")
+        name = self.take("!") + (self.take_name() or self.take("@", "*"))
         index = self.take("[@]", "[*]")[1:2]
         if not index and self.peek(3)[::2] == "[]" and self.peek(2)[1] in NAME_CHARACTERS:
             index = self.take(self.peek(3))[1]
@@ -235,30 +241,37 @@ class Scanner:
             redirect.target = [Text(body, True)] if is_quoted else self._expandable(body)
 
     def _heredoc_body(self, delimiter: str, strips_tabs: bool, is_quoted: bool) -> str:
-        lines = []
-        is_continued = False
-        while self.at < len(self.text):
-            end = self.text.find("\n", self.at)
-            end = len(self.text) if end < 0 else end
-            line = self.text[self.at : end].lstrip("\t" * strips_tabs)
+        text, start = self.text, self.at
+        end = self.at = len(text)
+        line_end = start - 1
+        while line_end < len(text) and (found := text.find(delimiter, line_end + 1)) >= 0:
+            line_start = text.rfind("\n", 0, found) + 1
+            line_end = text.find("\n", found) % (len(text) + 1)  # the end, if there is none
+            line = text[line_start:line_end].lstrip("\t" * strips_tabs)
             if self.open_substitutions and line.startswith(delimiter + ")"):
-                self.at = end - len(line) + len(delimiter)
+                end, self.at = line_start, line_end - len(line) + len(delimiter)
                 break
-            self.at = min(end + 1, len(self.text))
-            if line == delimiter and not is_continued:
+            if line == delimiter and (is_quoted or not _is_continued(text, line_start)):
+                end, self.at = line_start, min(line_end + 1, len(text))
                 break
-            is_continued = not is_quoted and (len(line) - len(line.rstrip("\\"))) % 2 == 1
-            lines.append(line + "\n")
-        return "".join(lines)
+        lines = text[start:end].split("\n") if strips_tabs else [text[start:end]]
+        return "\n".join(line.lstrip("\t" * strips_tabs) for line in lines)
 
     def _expandable(self, body: str) -> Word:
         """A broken expansion fails the one command, after those ahead of it have run."""
-        scanner = type(self)(body, self.depth)
+        if len(body) > _LONG_HEREDOC and "$(" not in body and "`" not in body:
+            return [
+                Text(body.replace("$", UNKNOWN), True)
+            ]  # it runs nothing, whatever it expands to
         word: Word = []
         try:
-            while scanner.peek():
-                word += scanner.quoted("\n")
-                word.append(Text(scanner.take("\n"), True))
+            type(self)(body, self.depth).quoted("", word)
         except ShellSyntaxError:
             word.append(Opaque([]))
         return word
+
+
+def _is_continued(text: str, line_start: int) -> bool:
+    """Whether the line before ends with a backslash that is not itself escaped."""
+    before = text[text.rfind("\n", 0, line_start - 1) + 1 : line_start - 1]
+    return (len(before) - len(before.rstrip("\\"))) % 2 == 1

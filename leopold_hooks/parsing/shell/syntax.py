@@ -6,8 +6,8 @@ from leopold_hooks.errors import LeopoldError
 
 MAX_CHARACTERS = 4_000_000
 MAX_NESTING = 40
-MAX_COMMANDS = 10_000
-MAX_WORDS = 100_000
+MAX_COMMANDS = 5_000
+MAX_WORDS = 50_000  # each quoted or expanded piece of a word counts as one
 
 
 class ShellSyntaxError(LeopoldError):

@@ -39,20 +39,14 @@ _MAX_STEPS = 20 * MAX_COMMANDS
 
 
 class Walker(Expander):
-    """`is_folder` and `ask` are all that it learns of the machine: `ask` may give an output."""
+    """`is_folder` is all that it learns of the machine. A subclass may learn more."""
 
-    def __init__(
-        self,
-        scope: Scope,
-        is_folder: Callable[[str], bool],
-        ask: Callable[[Command, list[Command]], str] | None = None,
-    ) -> None:
+    def __init__(self, scope: Scope, is_folder: Callable[[str], bool]) -> None:
         super().__init__(scope)
         self.commands: list[Command] = []
         #: Each script that bash would reject, with the reason.
         self.mistakes: list[tuple[str, str]] = []
         self._is_folder = is_folder
-        self._ask = ask
         self._stdin = UNKNOWN
         self._files: dict[str, str] = {}  # what the line has written
         self._uncalled: dict[Node, Scope] = {}
@@ -67,6 +61,14 @@ class Walker(Expander):
                 self._call(body, [UNKNOWN])
         except RecursionError:
             raise ShellLimitError(MAX_NESTING, "levels of nesting") from None
+
+    def matches(self, pattern: str) -> list[str]:
+        """The values that a word gives a `for` loop."""
+        return [pattern]
+
+    def unseen_output(self, command: Command) -> str:
+        """What a program prints that cannot be followed."""
+        return UNKNOWN
 
     def substitute(self, substitution: Substitution) -> str:
         output = self._subshell(substitution.body)
@@ -146,7 +148,8 @@ class Walker(Expander):
         """A variable that had one value and may now have another is unknown."""
         before = dict(self.scope.variables)
         output = self._each(children)
-        for name, values in before.items():
+        for name in self.spend(list(before)):
+            values = before[name]
             if any(values) and self.scope.variables.get(name) != values:
                 self.scope.set(name, [UNKNOWN])
         return output
@@ -163,7 +166,7 @@ class Walker(Expander):
                 return output
 
     def _for_each(self, loop: ForEach) -> str:
-        values = self.fields(loop.words)
+        values = [value for word in self.fields(loop.words) for value in self.matches(word)]
         output = []
         for value in [UNKNOWN] if len(values) > _MAX_ROUNDS or self._is_busy else values:
             self.scope.set(loop.name, [value])
@@ -260,7 +263,7 @@ class Walker(Expander):
         if output is None:
             output = output_of(command)
         if output is None:
-            output = self._ask(command, self.commands) if self._ask else UNKNOWN
+            output = self.unseen_output(command)
         self._depth -= 1
         return output
 
@@ -273,6 +276,10 @@ class Walker(Expander):
         if name == "read":
             self._stdin = read_line(self.scope, arguments, self._stdin)
             return ""
+        if name == "printf" and arguments[:1] == ["-v"] and arguments[1:]:
+            printed = output_of(Command([name, *arguments[2:]], self.scope, command.source))
+            self.scope.set(arguments[1], [printed or ""])
+            return ""
         if name == "eval":
             return self._script(" ".join(arguments))
         if name == "trap":
@@ -280,6 +287,10 @@ class Walker(Expander):
         if name in ("source", "."):
             script = self._contents("".join(arguments[:1]))
             return None if script is None else self._script(script)
+        return self._follow_program(command)
+
+    def _follow_program(self, command: Command) -> str | None:
+        name, *arguments = command.words
         if command.program in _SHELLS:
             return self._shell(arguments)
         if "/" in name and (self._contents(name) or "").partition("\n")[0].endswith("sh"):

@@ -30,6 +30,8 @@ _WRAPPERS = {
     "flock": ("w,wait,timeout= E,conflict-exit-code= c,command,call=", 1),
     "gtimeout": ("k,kill-after= s,signal=", 1),
     "ionice": ("c,class= n,classdata=", 0),
+    "hatch run": ("", 0),
+    "mise exec": ("C,cd,chdir= c,command,call=", 0),
     "nice": ("n,adjustment=", 0),
     "noglob": ("", 0),
     "nohup": ("", 0),
@@ -40,7 +42,10 @@ _WRAPPERS = {
     "pipx run": ("spec= python=", 0),
     "pnpm exec": ("", 0),
     "poetry run": ("C,directory,chdir=", 0),
+    "prlimit": ("", 0),
     "script": ("c,command,call= T,log-timing= O,log-out=", 1),
+    "setarch": ("", 1),
+    "setpriv": ("reuid= regid= groups=", 0),
     "setsid": ("", 0),
     "ssh-agent": ("a= t=", 0),
     "stdbuf": ("i,input= o,output= e,error=", 0),
@@ -51,6 +56,7 @@ _WRAPPERS = {
     "time": ("f,format= o,output=", 0),
     "timeout": ("k,kill-after= s,signal=", 1),
     "unbuffer": ("", 0),
+    "unshare": ("w,wd,chdir= S,setuid= G,setgid=", 0),
     "uv run": (_UV, 0),
     "uvx": (_UV, 0),
     "xvfb-run": ("n= s,server-args= f= e=", 0),
@@ -169,7 +175,7 @@ def _find(arguments: list[str], _stdin: str) -> list[Inner]:
             actions.append((word, words))
         elif word == "-delete":
             actions.append((word, ["rm", "-r", "{}"]))
-        elif word not in (";", "+", "-depth", "-print"):
+        elif word not in (";", "+", "-depth", "-print", "-prune"):
             tests.append(word)
     if any(word.startswith(("-fprint", "-fls")) for word in tests):
         actions.append(("", [UNKNOWN]))
@@ -184,18 +190,16 @@ def _find(arguments: list[str], _stdin: str) -> list[Inner]:
 
 def _find_action(action: str, words: list[str], start: str, tests: Mapping[str, str]) -> Inner:
     """`{}` becomes a glob where the tests are simple enough. In it, `**` spans folders."""
-    is_shallow = tests.get("-maxdepth") == "1"
+    folder, start = (start, ".") if action.endswith("dir") else ("", start)
     if tests.keys() - {"-name", "-type", "-maxdepth", "-mindepth"}:
         found = f"{start}/{UNKNOWN}"
     elif "-name" in tests:
-        found = f"{start}/{'' if is_shallow else '**'}{tests['-name']}"
+        found = f"{start}/{'**' * (tests.get('-maxdepth') != '1')}{tests['-name']}"
     elif "-type" in tests:
         found = f"{start}/{UNKNOWN}"
     else:
         found = f"{start}/*" if tests else start
-    if not action.endswith("dir"):
-        return Inner([word.replace("{}", found) for word in words])
-    return Inner([word.replace("{}", UNKNOWN) for word in words], start if is_shallow else UNKNOWN)
+    return Inner([word.replace("{}", found) for word in words], folder)
 
 
 _SPECIAL = {"find": _find, "parallel": _parallel, "watch": _watch, "xargs": _xargs}
