@@ -1,17 +1,20 @@
 """For a reader that stays open: what was logged since it last looked, and what has changed."""
 
 import os
+from collections.abc import Iterator
 from typing import Any
 
 from leopold_hooks.store.bus import BUS
 from leopold_hooks.store.events import EVENTS
 from leopold_hooks.store.journal import read_rows
 from leopold_hooks.store.project import Project
+from leopold_hooks.store.proposals import PROPOSALS
 from leopold_hooks.store.run_folder import RunFolder, plan_name
 from leopold_hooks.store.settings import GUARDRAILS
 from leopold_hooks.store.state import LOCK_MARK, STATE
 
-_BOOKMARK = 256
+_BOOKMARK = 256  # bytes
+_BATCH = 1000  # rows in memory at once
 
 
 class EventTail:
@@ -37,12 +40,14 @@ class EventTail:
         self._offset, self._bookmark = 0, b""
         return True
 
-    def read(self) -> list[dict[str, Any]]:
-        rows, offset = read_rows(self._path, self._offset)
-        if offset != self._offset:
+    def read(self) -> Iterator[dict[str, Any]]:
+        while True:
+            rows, offset = read_rows(self._path, self._offset, _BATCH)
+            if offset == self._offset:
+                return
             self._offset = offset
             self._bookmark = self._bytes_before_offset()
-        return rows
+            yield from rows
 
 
 def _stamp(path: str) -> tuple[int, ...]:
@@ -56,6 +61,6 @@ def _stamp(path: str) -> tuple[int, ...]:
 def run_stamp(project: Project, plan: str) -> list[tuple[int, ...]]:
     """Differs whenever a file that says where the plan stands has been written."""
     folder = RunFolder(project, plan_name(project, plan))
-    shared = (STATE, LOCK_MARK, BUS, GUARDRAILS, "proposals.json")
+    shared = (STATE, LOCK_MARK, BUS, GUARDRAILS, PROPOSALS)
     paths = [plan, str(folder.records), str(folder.path / BUS), *map(project.path, shared)]
     return [_stamp(path) for path in paths]

@@ -1,25 +1,28 @@
 """Reads the fields of a logged event. Older releases and other tools write the log too."""
 
-import math
 from collections.abc import Mapping
 
 from leopold_hooks.parsing.text import one_line
 
 Event = Mapping[str, object]
 _LONGEST = 1000
+_LARGEST = 2**53
+
+
+def as_text(value: object) -> str:
+    return one_line(value[: 2 * _LONGEST], _LONGEST) if isinstance(value, str) else ""
 
 
 def text(event: Event, name: str) -> str:
-    value = event.get(name)
-    return one_line(value[: 2 * _LONGEST], _LONGEST) if isinstance(value, str) else ""
+    return as_text(event.get(name))
 
 
 def texts(event: Event, name: str) -> list[str]:
     values = event.get(name)
-    return [text({name: value}, name) for value in values] if isinstance(values, list) else []
+    return list(map(as_text, values)) if isinstance(values, list) else []
 
 
 def number(event: Event, name: str) -> float | None:
-    """JSON for a browser has no NaN and no infinity."""
+    """One that a browser can read, which NaN and infinity are not."""
     value = event.get(name)
-    return value if isinstance(value, int | float) and -math.inf < value < math.inf else None
+    return value if isinstance(value, int | float) and abs(value) < _LARGEST else None

@@ -1,12 +1,12 @@
 """What the page needs of the log, gathered one event at a time."""
 
-from collections import Counter, defaultdict, deque
+from collections import defaultdict, deque
 from dataclasses import dataclass, field
 
 from leopold_hooks.parsing.plan import Item, Plan
 from leopold_hooks.store.files import Json
 from leopold_hooks.store.run_folder import DEFAULT_PLAN
-from leopold_hooks.watch.fields import Event, number, text, texts
+from leopold_hooks.watch.fields import Event, as_text, number, text, texts
 from leopold_hooks.watch.meters import Meters
 
 REFUSALS_KEPT = 50
@@ -40,8 +40,8 @@ class History:
         self._add_to_item(event)
 
     def notes_on(self, plan_name: str, plan: Plan, item: Item) -> Notes:
-        by_index = self._notes.get((plan_name, text({"item": item.text}, "item")), {})
-        is_unique = Counter(other.text for other in plan.items)[item.text] == 1
+        by_index = self._notes.get((plan_name, as_text(item.text)), {})
+        is_unique = sum(other.text == item.text for other in plan.items) == 1
         index = next(reversed(by_index), None) if is_unique else item.index
         return by_index.get(index) or Notes()
 
@@ -86,6 +86,7 @@ class History:
 
     def _refuse(self, event: Event, rule: str) -> None:
         command = text(event, "command")
+        reason = text(event, "reason") or text(event, "detail")
         in_git = f"{text(event, 'hook')} {text(event, 'ref')}".strip()
         self._awaiting_echo.append(command[:_SAME_COMMAND])
         self.refusal_count += 1
@@ -94,7 +95,7 @@ class History:
                 "time": text(event, "ts"),
                 "rule": rule,
                 "command": command or in_git or text(event, "tool"),
-                "reason": text(event, "reason") or text(event, "detail"),
+                "reason": reason.removeprefix(f"Refused by the Leopold guard ({rule}): "),
                 "score": number(event, "score"),
             }
         )

@@ -3,7 +3,7 @@
 import math
 from collections import defaultdict
 from dataclasses import dataclass
-from itertools import accumulate, pairwise
+from itertools import pairwise
 
 from fast_sugiyama import from_edges
 
@@ -11,6 +11,8 @@ from leopold_hooks.graph.edges import loops
 from leopold_hooks.watch.sketch import Link, Sketch
 
 Point = tuple[float, float]
+#: The vertices of each line: an item by its number, a bend by a negative one.
+Ways = dict[Link, list[int]]
 
 NODE_WIDTH, NODE_HEIGHT = 256, 68
 ROW_GAP = 52
@@ -22,7 +24,7 @@ _SHORTEST_COLUMN = 900
 # A line costs one vertex for each row that it passes, and nobody can follow a very long one.
 _LONGEST_LINE = 24
 _MOST_BENDS = 20_000
-_MOST_LINKS_TO_UNTANGLE = 1000  # the library's last pass over crossings is quadratic
+_MOST_STEPS_TO_UNTANGLE = 1000  # the library's last pass over crossings is quadratic
 
 
 @dataclass(frozen=True)
@@ -35,31 +37,38 @@ class Layout:
     lines: dict[Link, list[Point]]
 
 
-def _drawable(sketch: Sketch) -> list[Link]:
+def _ways(sketch: Sketch) -> Ways:
+    """Lines to one item share their bends, so that many routes to a rollback make one trunk."""
     depths = {node.index: node.depth for node in sketch.nodes}
-    bends = {link: depths.get(link.target, 0) - depths[link.source] - 1 for link in sketch.links}
-    short = sorted(
-        (link for link in bends if 0 <= bends[link] < _LONGEST_LINE), key=bends.__getitem__
-    )
-    totals = accumulate(bends[link] for link in short)
-    return [link for link, total in zip(short, totals, strict=True) if total <= _MOST_BENDS]
+    rows = {
+        link: range(depths[link.source] + 1, depths.get(link.target, 0)) for link in sketch.links
+    }
+    bends: dict[tuple[int, int], int] = {}
+    ways: Ways = {}
+    for link, passed in sorted(rows.items(), key=lambda pair: len(pair[1])):
+        if len(passed) > _LONGEST_LINE or (passed and len(bends) > _MOST_BENDS):
+            break
+        if passed.start <= passed.stop:
+            shared = (bends.setdefault((link.target, row), -1 - len(bends)) for row in passed)
+            ways[link] = [link.source, *shared, link.target]
+    return ways
 
 
-def _groups(count: int, links: list[Link]) -> dict[int, list[Link]]:
-    """The links of each connected group, by its first item. A lone item is a group too."""
+def _groups(count: int, ways: Ways) -> dict[int, Ways]:
+    """Each connected group, by its first item. A lone item is a group too."""
     neighbours = [[index] for index in range(count + 1)]
-    for link in links:
+    for link in ways:
         neighbours[link.source].append(link.target)
         neighbours[link.target].append(link.source)
     first = {index: group[0] for group in loops(neighbours) for index in group}
-    groups: dict[int, list[Link]] = {index: [] for index in first.values()}
-    for link in links:
-        groups[first[link.source]].append(link)
+    groups: dict[int, Ways] = {index: {} for index in first.values()}
+    for link, way in ways.items():
+        groups[first[link.source]][link] = way
     return groups
 
 
 def _width(vertex: int) -> int:
-    return _COLUMN if vertex < 0 else _LANE
+    return _COLUMN if vertex > 0 else _LANE
 
 
 def _spaced(points: dict[int, Point]) -> dict[int, Point]:
@@ -71,42 +80,45 @@ def _spaced(points: dict[int, Point]) -> dict[int, Point]:
         for left, right in pairwise(row):
             nearest = points[left][0] + (_width(left) + _width(right)) / 2
             points[right] = (max(points[right][0], nearest), y)
-    left_edge = min(x - _width(vertex) / 2 for vertex, (x, _) in points.items())
-    return {vertex: (x - left_edge, y) for vertex, (x, y) in points.items()}
+    return points
 
 
-def _lay_out_group(first: int, links: list[Link]) -> Layout:
-    if not links:
-        return Layout(_COLUMN, NODE_HEIGHT, {first: (_COLUMN / 2, NODE_HEIGHT / 2)}, {})
-    # Items go in as negative numbers, since the library numbers its bends from zero.
-    by_ends = {(-link.source, -link.target): link for link in links}
-    [(positions, _, top, segments)] = from_edges(
-        list(by_ends),
+def _narrowed(points: dict[int, Point]) -> dict[int, Point]:
+    """The library gives a line a whole column. A strip that holds no box shrinks to a lane."""
+    marks = [(x, 0) for x, _ in points.values()]
+    for x in (x for vertex, (x, _) in points.items() if vertex > 0):
+        marks += [(x - _COLUMN / 2, 1), (x + _COLUMN / 2, -1)]
+    marks.sort()
+    moved, boxes = {marks[0][0]: 0.0}, 0
+    for (x, change), (next_x, _) in pairwise(marks):
+        boxes += change
+        moved[next_x] = moved[x] + (next_x - x if boxes else min(next_x - x, _LANE))
+    return {vertex: (moved[x], y) for vertex, (x, y) in points.items()}
+
+
+def _points(ways: Ways) -> dict[int, Point]:
+    steps = sorted({step for way in ways.values() for step in pairwise(way)})
+    [(positions, _, top, _)] = from_edges(
+        steps,
         vertex_spacing=_COLUMN,
-        dummy_vertices=True,
         ranking_type="up",
-        transpose=len(links) <= _MOST_LINKS_TO_UNTANGLE,
+        transpose=len(steps) <= _MOST_STEPS_TO_UNTANGLE,
         check_layout=False,
     )
     row = NODE_HEIGHT + ROW_GAP
-    points = _spaced(
-        {
-            int(vertex): (x, (top - y) / _COLUMN * row + NODE_HEIGHT / 2)
-            for vertex, (x, y) in positions
-        }
-    )
-    steps = [(int(upper), int(lower)) for upper, lower in segments or ()]
-    below, lines = dict(steps), {}
-    for upper, lower in sorted(step for step in steps if step[0] < 0):
-        way = [upper, lower]
-        while way[-1] >= 0:
-            way.append(below[way[-1]])
-        lines[by_ends[upper, way[-1]]] = [points[vertex] for vertex in way]
+    return {
+        int(vertex): (round(x), (top - y) / _COLUMN * row + NODE_HEIGHT / 2)
+        for vertex, (x, y) in positions
+    }
+
+
+def _lay_out_group(first: int, ways: Ways) -> Layout:
+    points = _narrowed(_spaced(_points(ways) if ways else {first: (0, NODE_HEIGHT / 2)}))
     return Layout(
         max(x + _width(vertex) / 2 for vertex, (x, _) in points.items()),
         max(y for _, y in points.values()) + NODE_HEIGHT / 2,
-        {-vertex: point for vertex, point in points.items() if vertex < 0},
-        lines,
+        {vertex: point for vertex, point in points.items() if vertex > 0},
+        {link: [points[vertex] for vertex in way] for link, way in ways.items()},
     )
 
 
@@ -126,7 +138,7 @@ def _columns(groups: list[Layout]) -> list[list[Layout]]:
 
 
 def lay_out(sketch: Sketch) -> Layout:
-    groups = _groups(len(sketch.nodes), _drawable(sketch))
+    groups = _groups(len(sketch.nodes), _ways(sketch))
     places: dict[int, Point] = {}
     lines: dict[Link, list[Point]] = {}
     left = bottom = float(_MARGIN)

@@ -18,7 +18,8 @@ from leopold_hooks.watch.sketch import Link, Node, Sketch, sketch_of
 MAX_ITEMS = 20_000
 _X, _Y = NODE_WIDTH // 2, NODE_HEIGHT // 2
 _TEXT_X = _X - 26
-_LINE_CELLS = 31
+_ARROW = 9
+_LINE_CELLS = 29
 _CONDITION_WIDTH = 20
 _JUMPS_SHOWN = 2
 _LABEL_CELL = 6.7  # the advance of the labels' monospace font
@@ -78,7 +79,7 @@ def _draw_node(parent: Element, node: Node, place: Point, state: str) -> None:
     heading = f"{node.index} · {node.kind} {node.label}"
     _add(words, "text", one_line(heading, 23), class_="kind", x=-_TEXT_X, y=-15)
     _add(words, "text", state, class_="state", x=_TEXT_X, y=-15)
-    lines = _two_lines(node.text)
+    lines = _two_lines(node.text.replace("`", ""))
     for row, line in enumerate(lines):
         _add(words, "text", line, x=-_TEXT_X, y=17 * row + (4 if len(lines) > 1 else 10))
 
@@ -87,10 +88,10 @@ def _curve(line: list[Point]) -> str:
     """Straight past each row, and bent only in the gaps, so that it never crosses a box."""
     steps = []
     for (x, y), (next_x, next_y) in pairwise(line):
-        start, end = y + _Y, next_y - _Y
+        start, end = y + _Y, next_y - _Y - _ARROW
         middle = (start + end) / 2
-        steps.append(f"{x:.0f},{start:.0f} C{x:.0f},{middle:.0f} {next_x:.0f},{middle - 8:.0f}")
-        steps[-1] += f" {next_x:.0f},{end - 8:.0f}"
+        bend = f"C{x:.0f},{middle:.0f} {next_x:.0f},{middle:.0f} {next_x:.0f},{end:.0f}"
+        steps.append(f"{x:.0f},{start:.0f} {bend}")
     return "M" + " L".join(steps)
 
 
@@ -107,12 +108,12 @@ def _draw_line(parent: Element, link: Link, line: list[Point]) -> None:
     group = _add_link(parent, "g", link)
     x, y = line[-1]
     _add(group, "path", class_="line", d=_curve(line))
-    _add(group, "path", class_="head", d=f"M{x:.0f},{y - _Y:.0f} l-5,-9 h10 Z")
+    _add(group, "path", class_="head", d=f"M{x:.0f},{y - _Y:.0f} l-5,{-_ARROW} h10 Z")
 
 
 def _draw_label(parent: Element, link: Link, line: list[Point]) -> None:
     group, text = _add_link(parent, "g", link), _condition(link)
-    x, y = (line[0][0] + line[1][0]) / 2, line[0][1] + _Y + ROW_GAP / 2 - 4
+    x, y = (line[0][0] + line[1][0]) / 2, line[0][1] + _Y + (ROW_GAP - _ARROW) / 2
     width = cell_len(text) * _LABEL_CELL + 14
     _add(group, "title", one_line(", ".join(link.conditions), 300))
     _add(group, "rect", x=x - width / 2, y=y - 9, width=width, height=18, rx=9)
@@ -140,17 +141,18 @@ def draw(sketch: Sketch, ticked: Set[int] = frozenset(), style: str = "") -> str
         _add(root, "style", style)
     inside = _add(root, "clipPath", id="inside")
     _add(inside, "rect", x=-_TEXT_X - 2, y=-_Y, width=2 * _TEXT_X + 14, height=NODE_HEIGHT)
+    lines, labels = _add(root, "g"), _add(root, "g")
     for link, line in layout.lines.items():
-        _draw_line(root, link, line)
-    for link, line in layout.lines.items():
+        _draw_line(lines, link, line)
         if link.conditions:
-            _draw_label(root, link, line)
+            _draw_label(labels, link, line)
     jumps = (link for link in sketch.links if link not in layout.lines)
     for source, links in groupby(jumps, lambda link: link.source):
         _draw_jumps(root, list(links), layout.places[source])
     for node in sketch.nodes:
         _draw_node(root, node, layout.places[node.index], "done" if node.index in ticked else "")
-    return tostring(root, encoding="us-ascii").decode()  # the same bytes in any locale
+    # Pure ASCII comes through any locale and any pipe.
+    return tostring(root, encoding="unicode").encode("ascii", "xmlcharrefreplace").decode()
 
 
 def plan_svg(plan: Plan) -> str:

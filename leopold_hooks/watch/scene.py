@@ -1,7 +1,9 @@
 """Keeps up with a project, and redoes only the work that a change calls for."""
 
 import os
-from dataclasses import dataclass
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
 from functools import lru_cache
 from hashlib import sha256
 
@@ -16,15 +18,17 @@ from leopold_hooks.store.project import Project
 from leopold_hooks.watch.history import History
 from leopold_hooks.watch.picture import draw
 from leopold_hooks.watch.sketch import Sketch, sketch_of
-from leopold_hooks.watch.views import item_view, run_view
+from leopold_hooks.watch.views import item_view, proposals_view, run_view
 
 
-@dataclass(frozen=True)
+@dataclass
 class _Reading:
-    board: Board
-    standings: list[Standing]
-    picture: str
-    view: Json
+    """As much as could be read. `view["problems"]` says why the rest is missing."""
+
+    view: Json = field(default_factory=lambda: {"problems": []})
+    board: Board | None = None
+    standings: list[Standing] = field(default_factory=list)
+    picture: str | None = None
 
 
 @lru_cache(maxsize=1)
@@ -33,12 +37,25 @@ def _named_picture(sketch: Sketch) -> tuple[str, str]:
     return sha256(picture.encode()).hexdigest()[:16], picture
 
 
+@contextmanager
+def _reporting(problems: list[str]) -> Iterator[None]:
+    try:
+        yield
+    except (LeopoldError, OSError) as error:
+        problems.append(str(error))
+
+
 def _read(project: Project, plan: str) -> _Reading:
-    board = current_board(project, plan)
-    sketch, status = sketch_of(board.plan), run_status(board)
-    name, picture = _named_picture(sketch)
-    view = run_view(board, status, sketch) | {"picture": name}
-    return _Reading(board, status.items, picture, view)
+    reading = _Reading()
+    with _reporting(reading.view["problems"]):
+        board = current_board(project, plan)
+        sketch, status = sketch_of(board.plan), run_status(board)
+        name, picture = _named_picture(sketch)
+        view = run_view(board, status, sketch) | {"picture": name}
+        reading = _Reading(view, board, status.items, picture)
+    with _reporting(reading.view["problems"]):
+        reading.view["proposals"] = proposals_view(project)
+    return reading
 
 
 class Scene:
@@ -49,31 +66,31 @@ class Scene:
         self._tail = EventTail(project)
         self._history = History()
         self._stamp: object = None
-        self._reading: _Reading | None = None
+        self._reading = _Reading()
 
     def overview(self) -> Json:
-        try:
+        problems: list[str] = []
+        with _reporting(problems):
             self._follow_log()
-            view = self._follow_run().view
-        except (LeopoldError, OSError) as error:
-            self._reading = None
-            view = {"problems": [str(error)]}
-        return view | {
+        with _reporting(problems):
+            self._follow_run()
+        return self._reading.view | {
             "project": os.path.basename(self._project.root),
+            "problems": self._reading.view["problems"] + problems,
             "refusals": list(self._history.refusals),
             "refusal_count": self._history.refusal_count,
             "meters": self._history.meters.reading(),
         }
 
     def picture(self) -> str | None:
-        return self._reading.picture if self._reading else None
+        return self._reading.picture
 
     def item(self, index: int) -> Json | None:
-        if self._reading is None or not 0 < index <= len(self._reading.standings):
+        board, standings = self._reading.board, self._reading.standings
+        if board is None or not 0 < index <= len(standings):
             return None
-        board = self._reading.board
         notes = self._history.notes_on(board.folder.plan, board.plan, board.item(index))
-        return item_view(board, self._reading.standings[index - 1], notes)
+        return item_view(board, standings[index - 1], notes)
 
     def _follow_log(self) -> None:
         if self._tail.rewind_if_replaced():
@@ -81,10 +98,9 @@ class Scene:
         for event in self._tail.read():
             self._history.add(event)
 
-    def _follow_run(self) -> _Reading:
+    def _follow_run(self) -> None:
         plan = current_plan(self._project)
         # Taken first, so that a write during the reading shows as a change next time.
         stamp = (plan, live_driver(self._project), run_stamp(self._project, plan))
-        if self._reading is None or stamp != self._stamp:
+        if stamp != self._stamp:
             self._reading, self._stamp = _read(self._project, plan), stamp
-        return self._reading

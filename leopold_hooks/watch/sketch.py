@@ -3,7 +3,7 @@
 from collections import defaultdict
 from dataclasses import dataclass
 
-from leopold_hooks.graph.edges import predecessors, running_order
+from leopold_hooks.graph.edges import loops, predecessors, running_order
 from leopold_hooks.parsing.plan import Plan
 
 
@@ -34,7 +34,7 @@ class Sketch:
 def _depths(plan: Plan) -> dict[int, int]:
     sources = predecessors(plan)
     depths: dict[int, int] = {}
-    for item in running_order(plan):
+    for item in plan.items if loops(sources) else running_order(plan):
         above = (depths[source] for source in sources[item.index] if source in depths)
         depths[item.index] = max(above, default=-1) + 1
     return depths

@@ -1,5 +1,7 @@
 """A board as the values that the page shows."""
 
+from functools import lru_cache
+
 from leopold_hooks.engine.board import Board
 from leopold_hooks.engine.standing import Standing
 from leopold_hooks.engine.status import RunStatus
@@ -7,7 +9,10 @@ from leopold_hooks.graph.route import Routing, Status
 from leopold_hooks.graph.validate import validate
 from leopold_hooks.parsing.plan import Item
 from leopold_hooks.parsing.secrets import mask_secrets
+from leopold_hooks.parsing.text import one_line
 from leopold_hooks.store.files import Json
+from leopold_hooks.store.project import Project
+from leopold_hooks.store.proposals import waiting_proposals
 from leopold_hooks.store.state import State
 from leopold_hooks.watch.fields import number
 from leopold_hooks.watch.history import Notes
@@ -15,6 +20,8 @@ from leopold_hooks.watch.sketch import Link, Sketch
 
 _OUTPUT_BYTES = 20_000
 _PROBLEMS_SHOWN = 20
+_PROPOSAL_WIDTH = 500
+_masked = lru_cache(maxsize=1)(mask_secrets)  # the page keeps asking for the chosen item
 
 
 def _state(board: Board, item: Item) -> str:
@@ -30,14 +37,11 @@ def _fate(routing: Routing, link: Link) -> str:
         return "taken"
     if Status.SKIPPED in (routing.status[link.source], routing.status.get(link.target)):
         return "untaken"
-    is_decided = latch and not latch.owed and (latch.targets or link.conditions)
-    is_plain_way_on = latch and not latch.targets and _waits_for(routing, link)
-    return "untaken" if is_decided and not is_plain_way_on else ""
-
-
-def _waits_for(routing: Routing, link: Link) -> bool:
+    if latch is None or latch.owed:
+        return ""
     target = routing.items.get(link.target)
-    return target is not None and link.source in target.after
+    leads_on = not latch.targets and target is not None and link.source in target.after
+    return "" if leads_on else "untaken"
 
 
 def _problems(board: Board) -> list[str]:
@@ -47,6 +51,13 @@ def _problems(board: Board) -> list[str]:
     lines = [f"{board.folder.plan}:{each.line}: {each.message} {each.fix}" for each in found]
     hidden = len(lines) - _PROBLEMS_SHOWN
     return lines[:_PROBLEMS_SHOWN] + [f"`leopold graph` names {hidden} more."] * (hidden > 0)
+
+
+def proposals_view(project: Project) -> list[Json]:
+    return [
+        {"name": each.name, "source": each.source, "text": one_line(each.text, _PROPOSAL_WIDTH)}
+        for each in waiting_proposals(project)
+    ]
 
 
 def run_view(board: Board, status: RunStatus, sketch: Sketch) -> Json:
@@ -79,6 +90,7 @@ def item_view(board: Board, standing: Standing, notes: Notes) -> Json:
         "kind": item.kind,
         "label": item.label,
         "text": item.text,
+        "command": item.command,
         "details": item.details,
         "state": _state(board, item),
         "reason": standing.reason,
@@ -91,10 +103,10 @@ def item_view(board: Board, standing: Standing, notes: Notes) -> Json:
         "emitted": record.signals,
         "emits": item.emits,
         "needs": {key: board.signals.get(key) for key in item.needs},
-        "output": mask_secrets(board.folder.output(record.key, _OUTPUT_BYTES)),
+        "output": _masked(board.folder.output(record.key, _OUTPUT_BYTES)),
         "findings": record.findings,
         "reviews": notes.reviews,
         "effort": notes.effort,
         "decisions": notes.decisions,
-        "answer": record.answer,
+        "answers": record.answers,
     }

@@ -58,9 +58,13 @@ export class Canvas {
       node.dataset.state = node.querySelector(".state").textContent = state;
       node.setAttribute("aria-label", `${node.querySelector("title").textContent}, ${state}`);
     });
-    for (const { dataset } of this.#links) {
-      const fate = fates[`${dataset.from}>${dataset.to}`] ?? "";
-      if (dataset.fate !== fate) dataset.fate = fate;
+    for (const link of this.#links) {
+      const fate = fates[`${link.dataset.from}>${link.dataset.to}`] ?? "";
+      if (link.dataset.fate === fate) continue;
+      link.dataset.fate = fate;
+      // Where lines run together, the one that was taken lies on top.
+      if (link.matches('g[data-fate="taken"]')) link.parentNode.append(link);
+      if (link.matches('g[data-fate="untaken"]')) link.parentNode.prepend(link);
     }
   }
 

@@ -41,14 +41,16 @@ function signals({ emitted, emits, needs }) {
 
 function reviews(item) {
   if (item.reviews.length === 0) return list(item.findings);
+  const verdict = (ok) => (ok ? badge("done", "passed") : badge("failed", "blocked"));
   return item.reviews.map(({ round, ok, findings }) => [
-    element("p", {}, `Round ${round ?? "?"} `, ok ? badge("done", "passed") : badge("failed", "blocked")),
+    element("p", {}, `Round ${round ?? "?"} `, verdict(ok)),
     list(findings),
   ]);
 }
 
 function decisions(item) {
-  const groups = [{ effort: item.effort, answer: item.answer }, ...item.decisions];
+  const answers = item.answers.map(([question, answer]) => ({ question, answer }));
+  const groups = [{ effort: item.effort }, ...answers, ...item.decisions];
   return groups
     .map((group) => Object.entries(group).filter(([, text]) => text))
     .map((pairs) => pairs.length > 0 && terms(pairs));
@@ -60,6 +62,7 @@ export function itemPanel(item) {
     element("div", { class: "heading" }, element("span", {}, name), badge(item.state)),
     element("h2", {}, prose(item.text)),
     item.reason && faint(prose(item.reason)),
+    section("Command", item.command !== item.text && block(item.command)),
     section("Details", block(item.details)),
     section("Scenarios", list(item.scenarios.map(prose))),
     section("Edges", edges(item)),

@@ -56,11 +56,11 @@ function refusals({ refusals: latest, refusal_count: count }) {
   );
 }
 
-function proposal({ id, text }) {
+function proposal({ name, source, text }) {
   return card(
-    badge("waiting", id),
+    [badge("waiting", name), element("span", {}, source)],
     element("p", {}, prose(text)),
-    faint(code(`leopold promote ${id}`)),
+    faint(code(`leopold promote ${name}`)),
   );
 }
 
