@@ -6,6 +6,7 @@ import re
 
 from leopold_hooks.parsing.plan_inline import first_code_span, masked, without_comments
 from leopold_hooks.parsing.plan_model import KINDS, OUTCOMES, Item, Line, Route
+from leopold_hooks.parsing.signals import split_signal
 
 BULLET = r"(?:[-*+]|[0-9]{1,9}[.)])\s++"
 NUMBER = r"[0-9]{1,9}+"
@@ -41,18 +42,13 @@ def marker_in_command(item: Item) -> str | None:
     return found[0] if found else None
 
 
-def _unquoted(value: str) -> str:
-    value = value.strip()
-    is_quoted = len(value) > 1 and value[0] + value[-1] in ('""', "''", "``", "“”", "‘’")
-    return value[1:-1] if is_quoted else value
-
-
 def read_test(when: str) -> Test:
     key, equals, value = when.partition("=")
     if not equals:
         return ("", "", when.lower()) if when.lower() in OUTCOMES else (when, "=", "true")
     op = "!=" if key.endswith("!") else "="
-    return key.removesuffix("!").strip(), op, _unquoted(value.removeprefix("="))
+    key, value = split_signal(f"{key.removesuffix('!')}={value.removeprefix('=')}")
+    return key, op, value
 
 
 def _dedented(lines: list[str]) -> str:
@@ -163,8 +159,7 @@ class _ItemReader:
             )
         elif word == "emit":
             for signal in re.split(r",(?=\s*+[A-Za-z][\w.-]*+=)", argument):
-                key, equals, value = signal.partition("=")
-                self.emits.append((number, key.strip(), _unquoted(value) if equals else "true"))
+                self.emits.append((number, *split_signal(signal)))
         elif word == "needs":
             joined = "=".join(part.strip() for part in argument.split("="))
             self.needs.extend((number, need) for need in joined.replace(",", " ").split())

@@ -48,7 +48,7 @@ def read_items(plan: Plan) -> None:
             continue
         first, second, tool, kind, item.text = head.groups()
         if first:
-            after = (int(first), int(second)) if second else (int(first),)
+            after: tuple[int, ...] = (int(first), int(second)) if second else (int(first),)
             item.after_written = ((item.line, after),)
             if second or not 0 < after[0] < item.index:
                 after = item.earlier_ones(after)

@@ -8,7 +8,6 @@ import statistics
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 GRAPH = str(Path(sys.executable).with_name("leopold-graph"))
@@ -40,19 +39,18 @@ def repository(folder, count, env):
 
 
 def measure(command, folder, env):
-    """Seconds on the clock, and the peak memory in the system's unit."""
-    started = time.perf_counter()
+    """Processor seconds, git's included, which a busy machine distorts least; and peak memory."""
     process = subprocess.Popen(command, cwd=folder, env=env, stdout=subprocess.DEVNULL)
     _, status, usage = os.wait4(process.pid, 0)
     process.returncode = os.waitstatus_to_exitcode(status)
     if process.returncode:
         sys.exit(f"{command} exited with {process.returncode}")
-    return time.perf_counter() - started, usage.ru_maxrss
+    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss
 
 
 def medians(commands, folder, env, rounds):
-    """The commands take turns, so that a busy moment slows them all. The first round warms up."""
-    runs = [[measure(each, folder, env) for each in commands] for _ in range(rounds + 1)][1:]
+    """The commands take turns, so that a busy moment slows them all."""
+    runs = [[measure(each, folder, env) for each in commands] for _ in range(rounds)]
     return [
         [statistics.median(figures) for figures in zip(*column, strict=True)]
         for column in zip(*runs, strict=True)
@@ -67,7 +65,9 @@ def main(rounds):
         smaller = None
         for count in (100, 1_000, 10_000, 100_000):
             folder = repository(Path(scratch, str(count)), count, env)
-            (baseline, _), *results = medians(commands, folder, env, rounds if count < 1e5 else 3)
+            if smaller is None:
+                medians(commands, folder, env, 1)  # fills the bytecode cache
+            (baseline, _), *results = medians(commands, folder, env, rounds if count < 1e5 else 1)
             for position, (seconds, memory) in enumerate(results):
                 row = f"{count:<8} {FORMS[position]:<9} {seconds * 1000:5.0f} ms"
                 row += f" {seconds / baseline:7.1f}"
