@@ -60,14 +60,16 @@ def _decide(project: Project, proposal: Proposal) -> bool:
     while True:
         click.echo(f"\n{describe_proposal(proposal)}")
         action = click.prompt(_QUESTION, "skip", show_default=False, value_proc=_action)
+        if action in ("skip", "quit"):
+            return bool(action == "skip")
         try:
             if action == "edit":
                 proposal = edit(project, proposal.name, _new_text(proposal))
             elif action == "reject":
                 reject_aloud(project, proposal.name, click.prompt("Reason"))
                 return True
-            elif action != "promote" or promote_aloud(project, [proposal.name]) == 0:
-                return bool(action != "quit")
+            elif promote_aloud(project, [proposal.name]) == 0:
+                return True
         except LeopoldError as error:
             click.echo(error, err=True)
 

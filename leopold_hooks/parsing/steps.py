@@ -1,5 +1,6 @@
 """Reads a planner's JSON: a task, split into steps that name each other's outputs."""
 
+import json
 import re
 from dataclasses import dataclass
 from typing import Any
@@ -26,7 +27,7 @@ _SCHEMA = Draft202012Validator(
         "type": "object",
         "required": ["steps"],
         "properties": {
-            "task_summary": {"type": "string"},
+            "task_summary": {"type": ["string", "null"]},
             "steps": {"type": "array", "items": _STEP},
             "parallel_groups": {"type": ["array", "null"], "items": _IDS | {"type": "array"}},
         },
@@ -56,14 +57,21 @@ class Steps:
     groups: list[list[str]]  # as the planner gave them; only `deps` decide what runs
 
 
+def _is_json_alone(reply: str) -> bool:
+    try:
+        json.loads(reply.removeprefix("\ufeff"))
+    except (ValueError, RecursionError):
+        return False
+    return True
+
+
 def _find_object(reply: str, name: str) -> Any:
-    """The last object with steps. A text that is JSON alone, or broken JSON, is read strictly."""
-    bare = reply.strip("\ufeff \t\r\n")
-    if not (bare.startswith("{") and bare.endswith("}")):
-        if found := [each for each in json_objects(reply) if "steps" in each]:
-            return found[-1]
-        if "{" not in reply:
-            raise MalformedStepsError("it holds no JSON object")
+    """The last object with steps. JSON that stands alone, or is broken, is read strictly."""
+    found = [each for each in json_objects(reply) if "steps" in each]
+    if found and not _is_json_alone(reply):
+        return found[-1]
+    if "{" not in reply:
+        raise MalformedStepsError("it holds no JSON object")
     start, end = reply.index("{"), reply.rfind("}") + 1
     same_lines = "\n" * reply.count("\n", 0, start) + reply[start : end if end > start else None]
     try:
@@ -113,5 +121,5 @@ def read_steps(reply: str, name: str) -> Steps:
     groups = [list(map(_id, group)) for group in document.get("parallel_groups") or () if group]
     if unknown := [each for group in groups for each in group if each not in steps]:
         raise MalformedStepsError(f"parallel_groups names {unknown[0]}, which is no step")
-    summary = one_line(flattened(document.get("task_summary", "")), 200)
+    summary = one_line(flattened(document.get("task_summary") or ""), 200)
     return Steps(summary, list(steps.values()), groups)

@@ -22,9 +22,8 @@ def _is_one_plain_line(board: Board, item: Item) -> bool:
     has_markers = item.kind != "work" or item.routes or item.emits or item.needs or item.scenarios
     has_more = item.below or any(other.parent == item.index for other in board.plan.items)
     has_comment = "<!--" in board.plan.lines[item.line - 1].replace(item.text, "")
-    has_loose_output = set(named_outputs(item.text)) - set(item.after)
     is_odd = why_not_plain(flattened(item.text), item.label)
-    return not (has_markers or has_more or has_comment or has_loose_output or is_odd)
+    return not (has_markers or has_more or has_comment or is_odd)
 
 
 def _why_it_stays(board: Board, item: Item) -> str | None:
@@ -43,6 +42,8 @@ def _why_it_stays(board: Board, item: Item) -> str | None:
         # Equal items are told apart by their order, so the later one would take on its records.
         if (later.kind, later.label, wording(later)) == (item.kind, item.label, wording(item)):
             return f"item {later.index} has the same words. Demote that first, or edit the plan"
+    if loose := set(named_outputs(item.text)) - set(item.after):
+        return f"#E{min(loose)} is not among its (after:) items, so it would break. Edit the plan"
     if not _is_one_plain_line(board, item):
         return "a proposal is one line of plain work, and the rest would be lost. Edit the plan"
     return None

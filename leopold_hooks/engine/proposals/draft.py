@@ -1,7 +1,9 @@
 """A plan and the queue, in memory: what is known about both, and the changes made to them."""
 
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import replace
+from itertools import count
 
 from leopold_hooks.errors import LeopoldError
 from leopold_hooks.parsing.placeholders import renumber_placeholders, without_reference_numbers
@@ -70,14 +72,32 @@ class Draft:
         other = self.proposals.get(link.proposal)
         return self._indices.get(other.key if other else link.key)
 
-    def line_of(self, proposal: Proposal) -> str:
-        """As the plan would have it. A dependency that is not there gets a number past its end."""
-        numbers = {
+    def _numbers(self, proposal: Proposal) -> dict[int, int]:
+        """Each link's index. A dependency that is not in the plan gets one past its end."""
+        return {
             link.number: self.index_of(link) or len(self.items) + 1 + link.proposal
             for link in proposal.after
         }
-        text = renumber_placeholders(proposal.text, numbers)
-        return work_line(text, proposal.label, numbers.values())
+
+    def _ancestors(self, indices: Iterable[int]) -> set[int]:
+        found, pending = set[int](), list(indices)
+        while pending:
+            new = set(self.items[pending.pop() - 1].after) - found
+            found |= new
+            pending += new
+        return found
+
+    def after_of(self, proposal: Proposal) -> set[int]:
+        """Omits a routing item that another implies, since its direct dependants are skipped."""
+        indices = set(self._numbers(proposal).values())
+        present = [index for index in indices if index <= len(self.items)]
+        routing = {index for index in present if self.items[index - 1].routes}
+        return indices - (routing and routing & self._ancestors(present))
+
+    def line_of(self, proposal: Proposal) -> str:
+        """As the plan would have it now."""
+        text = renumber_placeholders(proposal.text, self._numbers(proposal))
+        return work_line(text, proposal.label, self.after_of(proposal))
 
     def save(self, proposal: Proposal) -> Proposal:
         if not proposal.id:
@@ -88,17 +108,21 @@ class Draft:
             self._ids_by_gist[gist(text)].add(proposal.id)
         return proposal
 
+    def _free_key(self, item: Item) -> str:
+        """The key that the item gets at the end of the plan, behind all that are equal to it."""
+        alone = Plan([])
+        alone.items = [item]
+        stem = item_keys(alone)[0].removesuffix("1")
+        return next(key for n in count(1) if (key := f"{stem}{n}") not in self._indices)
+
     def append(self, proposal: Proposal) -> int:
         """Put a proposal that has passed `vet` at the end of the plan. Returns its index."""
         line = self.line_of(proposal)
         item = read_work_line(line)
         item.index = len(self.items) + 1
-        item.after = tuple(filter(None, map(self.index_of, proposal.after)))
-        # A key depends on no other items than those with the same words.
-        alike = Plan([])
-        alike.items = self.items_like(item.text)
-        alike.items.append(item)
-        key = item_keys(alike)[-1]
+        item.after = tuple(self.after_of(proposal))
+        key = self._free_key(item)
+        self.items_like(item.text).append(item)
         self.items.append(item)
         self.keys.append(key)
         self._indices[key] = item.index

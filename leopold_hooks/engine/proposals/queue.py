@@ -4,7 +4,6 @@ import os
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from itertools import groupby
 
 from leopold_hooks.engine.proposals.draft import Draft
 from leopold_hooks.engine.proposals.intake import Fate, admit_all
@@ -116,7 +115,7 @@ def _promote_in(project: Project, plan: str, proposals: list[Proposal]) -> list[
 
 def promote(project: Project, names: Sequence[str]) -> tuple[list[Fate], list[LeopoldError]]:
     """Each stands or falls alone. The errors are for names of no waiting proposal."""
-    chosen, errors = {}, []
+    chosen, fates, errors = {}, [], []
     with exclusive(project):
         proposals = read_proposals(project)
         for name in names:
@@ -125,13 +124,9 @@ def promote(project: Project, names: Sequence[str]) -> tuple[list[Fate], list[Le
                 chosen[proposal.id] = proposal
             except LeopoldError as error:
                 errors.append(error)
-        by_plan = groupby(sorted(chosen.values(), key=_plan_of), _plan_of)
-        fates = [fate for plan, some in by_plan for fate in _promote_in(project, plan, list(some))]
+        for plan in dict.fromkeys(proposal.plan for proposal in chosen.values()):
+            fates += _promote_in(project, plan, [p for p in chosen.values() if p.plan == plan])
     return fates, errors
-
-
-def _plan_of(proposal: Proposal) -> str:
-    return proposal.plan
 
 
 def edit(project: Project, name: str, text: str) -> Proposal:

@@ -63,11 +63,11 @@ def _same_line(one: str, other: str) -> bool:
 
 
 def _duplicate(proposal: Proposal, draft: Draft) -> Refusal | None:
-    line = draft.line_of(proposal)
+    line, after = draft.line_of(proposal), draft.after_of(proposal)
     for item in draft.items_like(proposal.text):
         # A new task may well need "Run the tests" once more.
-        is_over = item.done and proposal.source == "planner"
-        if not is_over and _same_line(line, work_line(item.text, item.label, item.after)):
+        is_rival = set(item.after) == after and not (item.done and proposal.source == "planner")
+        if is_rival and _same_line(line, work_line(item.text, item.label, after)):
             reason = f"it is in the plan already, as item {item.index}"
             return Refusal("duplicate", reason, draft.link_to(item))
     for other in draft.proposals_like(proposal.text):
