@@ -10,6 +10,7 @@ from leopold_hooks.git.snapshot.files import save_files
 from leopold_hooks.git.snapshot.objects import drop_unused_objects, keep_objects
 from leopold_hooks.git.snapshot.refs import read_refs
 from leopold_hooks.git.snapshot.store import Store, copy_file, remove_file
+from leopold_hooks.parsing.secrets import masked_excerpt, secret_values
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -18,7 +19,6 @@ if TYPE_CHECKING:
 TIME_LIMIT = 2.0
 MOST_SNAPSHOTS = 200
 LONGEST_AGE = 7 * 24 * 3600
-_LONGEST_REASON = 500
 _SWEEP_EVERY = 50
 _LARGE_INDEX = 100_000  # bytes: about a thousand files
 _WARMING_TIME = 60
@@ -53,7 +53,7 @@ def record_state(store: Store, reason: str, files: Files, refs: Refs, number: in
     record: Record = {
         "id": number,
         "time": time.time(),
-        "reason": reason[:_LONGEST_REASON],
+        "reason": masked_excerpt(reason, secret_values(os.environ)),
         "worktree": store.worktree,
         "files": files,
         "refs": refs,

@@ -32,38 +32,71 @@ _ARGUMENTS = r"[^\n;&|]{0,300}?"
 _TAKES_DASH_P = r"sshpass|(?:docker|podman|az|oc|helm registry) login|mongo(?:sh|dump|restore)?"
 _READS_A_PASSWORD = r"sudo -S|chpasswd|--password-stdin|--with-token"
 
-#: What leads up to a secret, and the secret.
-_RULES = (
-    (r"-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----", r"(?:\s*+(?:[\w+/=]{16,}+|\\n|[\w+/]*+=++))++"),
-    (r"""://[^\s:/@'"]{0,256}+:""", r"""(?!\d{1,5}[/?]|\$\{?\w+\}?@)[^\s'"]{1,256}(?=@[\w\[$])"""),
-    (r"https?://", r"[\w.~%-]{20,256}+(?=@)"),
-    (r"hooks\.slack\.com/services/|/api/webhooks/", r"[\w/-]++"),
-    (r"(?i:authorization[\\'\"]{0,2}: ?[\\'\"]{0,2}(?:(?:bearer|basic|token) )?+)", _BARE),
-    (r"\bBearer ", r"[\w.~+/=-]{8,}+"),
-    (r"(?i:cookie: )", r"""[^\s'"]++(?:(?<=;) [\w.-]{1,64}=[^\s'"]++)*+"""),
-    (rf"(?i:{_NAME})(?:=| = )", _VALUE),
-    (r"(?:PASSWORD|SECRET|TOKEN|API_KEY)_[A-Z0-9_]{1,40}+(?<!_FILE)(?<!_PATH)=", _VALUE),
-    (rf"(?i:{_PASSWORD}|{_CREDENTIAL})\\?['\"]: ?", _QUOTED),
-    (rf"(?i:pass(?:word|wd|phrase)|senha|[_-](?:{_CREDENTIAL})|api[_-]?key): ", _VALUE),
-    (rf"(?<![\w-])--?[\w-]{{0,40}}?(?i:{_PASSWORD}|{_CREDENTIAL}) +(?!-)", _VALUE),
-    (rf"\bset [\w./:-]{{0,80}}?(?i:{_NAME}) +(?!-)", _VALUE),
-    (r"(?i:\b(?:password|identified by) )", _QUOTED),
-    (r"""\s(?:-u ?|--user[ =]|--proxy-user[ =])['"]?[\w.@+-]{1,256}+:(?!//|\d+\s)""", _BARE),
-    (rf"\b(?:mysql\w{{0,8}}|mariadb|7z){_ARGUMENTS} -p", _VALUE),
-    (rf"\b(?:{_TAKES_DASH_P})\b{_ARGUMENTS}(?<= )-p ?", _VALUE),
-    (rf"\b(?:redis-cli{_ARGUMENTS} -a|(?:sqlcmd|zip){_ARGUMENTS} -P) ", _VALUE),
-    (r"\becho (?:-n )?", rf"(?=[^\n|]{{1,300}}+\|{_ARGUMENTS}(?:{_READS_A_PASSWORD})){_VALUE}"),
-    (
-        r"(?<![\w-])",
-        r"(?:(?:gh[pousr]_|github_pat_|glpat-|sk-|[sr]k_(?:live|test)_|xox[abeprs]-|AIza|pypi-Ag)"
-        r"[\w-]{16,}+|(?:npm|hf)_[A-Za-z0-9]{30,}+|A[KS]IA[A-Z0-9]{16}\b"
-        r"|eyJ[\w-]{8,}+\.[\w-]{8,}+\.[\w-]*+)",
-    ),
-)
+_NAME_HINTS = "pass|senha|pw|secret|token|credential|key|_auth|_pat"
+
+#: What leads up to a secret, and the secret. A rule is compiled only for a text that holds one of
+#: its group's hints in any letter case, since compiling all costs more than the guard's whole run.
+_RULES = {
+    "private key": [
+        (
+            r"-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----",
+            r"(?:\s*+(?:[\w+/=]{16,}+|\\n|[\w+/]*+=++))++",
+        ),
+    ],
+    "@": [
+        (
+            r"""://[^\s:/@'"]{0,256}+:""",
+            r"""(?!\d{1,5}[/?]|\$\{?\w+\}?@)[^\s'"]{1,256}(?=@[\w\[$])""",
+        ),
+        (r"https?://", r"[\w.~%-]{20,256}+(?=@)"),
+    ],
+    "hooks.slack|webhooks": [(r"hooks\.slack\.com/services/|/api/webhooks/", r"[\w/-]++")],
+    "authorization|bearer|cookie": [
+        (r"(?i:authorization[\\'\"]{0,2}: ?[\\'\"]{0,2}(?:(?:bearer|basic|token) )?+)", _BARE),
+        (r"\bBearer ", r"[\w.~+/=-]{8,}+"),
+        (r"(?i:cookie: )", r"""[^\s'"]++(?:(?<=;) [\w.-]{1,64}=[^\s'"]++)*+"""),
+    ],
+    _NAME_HINTS: [
+        (rf"(?i:{_NAME})(?:=| = )", _VALUE),
+        (r"(?:PASSWORD|SECRET|TOKEN|API_KEY)_[A-Z0-9_]{1,40}+(?<!_FILE)(?<!_PATH)=", _VALUE),
+        (rf"(?i:{_PASSWORD}|{_CREDENTIAL})\\?['\"]: ?", _QUOTED),
+        (rf"(?i:pass(?:word|wd|phrase)|senha|[_-](?:{_CREDENTIAL})|api[_-]?key): ", _VALUE),
+        (rf"(?<![\w-])--?[\w-]{{0,40}}?(?i:{_PASSWORD}|{_CREDENTIAL}) +(?!-)", _VALUE),
+        (rf"\bset [\w./:-]{{0,80}}?(?i:{_NAME}) +(?!-)", _VALUE),
+    ],
+    "password|identified by": [(r"(?i:\b(?:password|identified by) )", _QUOTED)],
+    "-u": [
+        (r"""\s(?:-u ?|--user[ =]|--proxy-user[ =])['"]?[\w.@+-]{1,256}+:(?!//|\d+\s)""", _BARE),
+    ],
+    "mysql|mariadb|7z": [(rf"\b(?:mysql\w{{0,8}}|mariadb|7z){_ARGUMENTS} -p", _VALUE)],
+    "sshpass|login|mongo": [(rf"\b(?:{_TAKES_DASH_P})\b{_ARGUMENTS}(?<= )-p ?", _VALUE)],
+    "redis-cli|sqlcmd|zip": [
+        (rf"\b(?:redis-cli{_ARGUMENTS} -a|(?:sqlcmd|zip){_ARGUMENTS} -P) ", _VALUE),
+    ],
+    _READS_A_PASSWORD.lower(): [
+        (
+            r"\becho (?:-n )?",
+            rf"(?=[^\n|]{{1,300}}+\|{_ARGUMENTS}(?:{_READS_A_PASSWORD})){_VALUE}",
+        ),
+    ],
+    "_|sk-|glpat-|xox|aiza|pypi-|akia|asia|eyj": [
+        (
+            r"(?<![\w-])",
+            r"(?:(?:gh[pousr]_|github_pat_|glpat-|sk-|[sr]k_(?:live|test)_|xox[abeprs]-|AIza|pypi-Ag)"
+            r"[\w-]{16,}+|(?:npm|hf)_[A-Za-z0-9]{30,}+|A[KS]IA[A-Z0-9]{16}\b"
+            r"|eyJ[\w-]{8,}+\.[\w-]{8,}+\.[\w-]*+)",
+        ),
+    ],
+}
+
+
+def _has_hint(text: str, hints: str) -> bool:
+    folded = text.casefold()
+    return any(hint in folded for hint in hints.split("|"))
 
 
 def _names_a_secret(name: str) -> bool:
-    return re.search(rf"(?i:{_NAME})$", name) is not None
+    return _has_hint(name, _NAME_HINTS) and re.search(rf"(?i:{_NAME})$", name) is not None
 
 
 def secret_values(environment: Mapping[str, str]) -> list[str]:
@@ -76,8 +109,9 @@ def mask_secrets(text: str, known: Collection[str] = ()) -> str:
     for value in sorted(known, key=len, reverse=True):
         if len(value) >= _SHORTEST_KNOWN:
             text = text.replace(value, MASK)
-    for lead, secret in _RULES:
-        text = re.sub(f"({lead})(?:{secret})", rf"\1{MASK}", text)
+    for hints, rules in _RULES.items():
+        for lead, secret in rules if _has_hint(text, hints) else ():
+            text = re.sub(f"({lead})(?:{secret})", rf"\1{MASK}", text)
     return text
 
 

@@ -41,6 +41,11 @@ def test_a_snapshot_leaves_no_trace_in_the_repository(box):
     assert (box.root / STORE).stat().st_mode & 0o077 == 0
 
 
+def test_a_password_in_the_command_is_not_stored(box):
+    snapshots.take_snapshot(str(box.root), "psql postgres://app:hunter2@db/app")
+    assert reasons(box) == ["psql postgres://app:***@db/app"]
+
+
 def test_single_ignored_files_are_saved_but_no_ignored_folder_or_large_file(box):
     box.write(".gitignore", ".env\nbuild/\n")
     for name in (".env", "config/.env", "build/out", "build/tracked"):

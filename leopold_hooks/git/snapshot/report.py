@@ -1,10 +1,8 @@
 """Snapshots and their differences in words."""
 
-import os
 import time
 
 from leopold_hooks.git.snapshot.diff import Difference, short_name
-from leopold_hooks.parsing.secrets import mask_secrets, secret_values
 from leopold_hooks.parsing.text import one_line
 
 _REASON_WIDTH = 100
@@ -20,7 +18,7 @@ def printable(text: str) -> str:
 def _title(difference: Difference) -> str:
     snapshot = difference.snapshot
     when = time.strftime("%Y-%m-%d %H:%M:%S", time.localtime(snapshot["time"]))
-    reason = printable(mask_secrets(snapshot["reason"], secret_values(os.environ)))
+    reason = printable(snapshot["reason"])
     return f"{snapshot['id']}  {when}  before: {one_line(reason, _REASON_WIDTH)}"
 
 
