@@ -11,6 +11,7 @@ from leopold_hooks.graph.route import Status
 from leopold_hooks.graph.validate import validate
 from leopold_hooks.store.driver_seat import live_driver
 from leopold_hooks.store.project import Project
+from leopold_hooks.store.proposals import waiting_proposals
 from leopold_hooks.store.run_folder import DEFAULT_PLAN
 from leopold_hooks.store.settings import settings_in_force
 from leopold_hooks.store.state import State
@@ -27,6 +28,7 @@ class RunStatus:
     stopped_reason: str | None
     items: list[Standing]
     signals: dict[str, str]
+    waiting_proposals: int
     spent_usd: float
     spent_tokens: int
     next: str
@@ -97,6 +99,7 @@ def run_status(board: Board) -> RunStatus:
         stopped_reason=state.fields.get("stopped_reason"),
         items=standings(board),
         signals=board.signals,
+        waiting_proposals=len(waiting_proposals(project)),
         spent_usd=state.fields.get("spent_usd") or 0,
         spent_tokens=state.fields.get("spent_tokens") or 0,
         next=next_step(board),

@@ -1,10 +1,8 @@
-import json
-import re
-
 import pytest
 
 from tests.support.agents import by_item, item_of, report
 from tests.support.clients import connect, on_both_clients
+from tests.support.in_session import claim, stop, token_in
 from tests.support.model import ScriptedModel, Shell, Text, Write
 from tests.support.runs import MIGRATION, staged, started, state_file, ticks
 
@@ -19,21 +17,6 @@ OPEN_CLIENT = {
         "workspace-write",
     ],
 }
-
-
-def token_in(prompt):
-    return re.search(r"leopold-[0-9a-f]+", prompt)[0]
-
-
-def stop(box, message, session="mine"):
-    """What the hook answers at the end of a turn."""
-    text = getattr(message, "text", message)
-    payload = {"session_id": session, "cwd": str(box.root), "last_assistant_message": text}
-    return json.loads(box.run("leopold-continue", stdin=json.dumps(payload)).stdout or "{}")
-
-
-def claim(box):
-    return stop(box, token_in(box.leopold("start", "--run").stdout))
 
 
 @on_both_clients

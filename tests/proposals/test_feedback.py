@@ -7,10 +7,10 @@ from leopold_hooks.engine.proposals.feedback import feedback_briefing, take_amen
 from leopold_hooks.engine.proposals.queue import promote, reject
 from leopold_hooks.parsing.settings import Settings
 from leopold_hooks.store.amendment_budget import amendments_left, open_budget, spend_amendment
-from tests.engine.test_in_session import claim, stop
 from tests.proposals.support import PLAN, items, project_of, queue_states
 from tests.support.agents import by_item, item_of, report
 from tests.support.clients import connect, on_both_clients
+from tests.support.in_session import claim, stop
 from tests.support.model import ScriptedModel
 from tests.support.runs import MIGRATION, staged, started, state_file, ticks
 
