@@ -25,8 +25,10 @@ _GIT_HOOKS = ("pre-push", "reference-transaction")
 _PROGRAMS = ("leopold", "leopold-driver")
 _PERSONS_COMMANDS = (
     *("allow", "answer", "commit", "run", "start", "stop", "uninstall"),
-    *("plan", "promote", "reject", "demote", "decisions use", "decisions outcome"),
+    *("plan", "proposals", "promote", "reject", "demote", "decisions use", "decisions outcome"),
 )
+_HARMLESS_WITH = {"run": ["dry-run"], "plan": ["preview"], "proposals": ["list", "json", "all"]}
+_STEERS_WITH = {"graph": ["fix"], "triage": ["propose"]}
 #: Git's hooks act only where one of these is set.
 _AGENT_MARKS = ("CLAUDE_CODE_SESSION_ID", "CODEX_THREAD_ID", RUN_VARIABLE)
 HOOKS_SETTING = "core.hookspath"
@@ -122,10 +124,10 @@ def is_persons_command(command: Command) -> bool:
         return False
     options = Options("h,help", command.words[1:])
     name = options.operand(0) if command.program in _PROGRAMS else "graph"
-    if options.has("help", "dry-run", "preview"):
+    if options.has("help", *_HARMLESS_WITH.get(name, ())):
         return False
     steers = name in _PERSONS_COMMANDS or f"{name} {options.operand(1)}" in _PERSONS_COMMANDS
-    return steers or UNKNOWN in name or (name == "graph" and options.has("fix"))
+    return steers or UNKNOWN in name or options.has(*_STEERS_WITH.get(name, ()))
 
 
 def hides_from_git_hooks(command: Command) -> bool:
