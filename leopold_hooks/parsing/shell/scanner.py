@@ -99,12 +99,14 @@ class Scanner:
     def unquoted(self, ends: str) -> Word:
         word: Word = []
         while True:
-            self.count_word()
             if text := self.take_until(ends + "\\'\"$`"):
+                self.count_word()
                 word.append(Text(text, False))
             mark = self.peek()
             if not mark or mark in ends:
                 return word
+            if mark in "\\'\"":  # an expansion counts itself
+                self.count_word()
             if self.take("\\\n"):
                 continue
             if self.take("\\"):
