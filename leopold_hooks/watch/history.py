@@ -86,7 +86,6 @@ class History:
 
     def _refuse(self, event: Event, rule: str) -> None:
         command = text(event, "command")
-        reason = text(event, "reason") or text(event, "detail")
         in_git = f"{text(event, 'hook')} {text(event, 'ref')}".strip()
         self._awaiting_echo.append(command[:_SAME_COMMAND])
         self.refusal_count += 1
@@ -95,7 +94,7 @@ class History:
                 "time": text(event, "ts"),
                 "rule": rule,
                 "command": command or in_git or text(event, "tool"),
-                "reason": reason.removeprefix(f"Refused by the Leopold guard ({rule}): "),
+                "reason": text(event, "reason") or text(event, "detail"),
                 "score": number(event, "score"),
             }
         )

@@ -8,8 +8,8 @@ from functools import lru_cache
 from hashlib import sha256
 
 from leopold_hooks.engine.board import Board
-from leopold_hooks.engine.standing import Standing
-from leopold_hooks.engine.status import current_board, current_plan, run_status
+from leopold_hooks.engine.standing import Standing, standings
+from leopold_hooks.engine.status import current_board, current_plan
 from leopold_hooks.errors import LeopoldError
 from leopold_hooks.store.driver_seat import live_driver
 from leopold_hooks.store.files import Json
@@ -49,10 +49,10 @@ def _read(project: Project, plan: str) -> _Reading:
     reading = _Reading()
     with _reporting(reading.view["problems"]):
         board = current_board(project, plan)
-        sketch, status = sketch_of(board.plan), run_status(board)
+        sketch = sketch_of(board.plan)
         name, picture = _named_picture(sketch)
-        view = run_view(board, status, sketch) | {"picture": name}
-        reading = _Reading(view, board, status.items, picture)
+        view = run_view(board, sketch) | {"picture": name}
+        reading = _Reading(view, board, standings(board), picture)
     with _reporting(reading.view["problems"]):
         reading.view["proposals"] = proposals_view(project)
     return reading
@@ -86,11 +86,11 @@ class Scene:
         return self._reading.picture
 
     def item(self, index: int) -> Json | None:
-        board, standings = self._reading.board, self._reading.standings
-        if board is None or not 0 < index <= len(standings):
+        board = self._reading.board
+        if board is None or index not in board.keys:
             return None
         notes = self._history.notes_on(board.folder.plan, board.plan, board.item(index))
-        return item_view(board, standings[index - 1], notes)
+        return item_view(board, self._reading.standings[index - 1], notes)
 
     def _follow_log(self) -> None:
         if self._tail.rewind_if_replaced():

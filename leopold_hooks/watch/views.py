@@ -4,7 +4,7 @@ from functools import lru_cache
 
 from leopold_hooks.engine.board import Board
 from leopold_hooks.engine.standing import Standing
-from leopold_hooks.engine.status import RunStatus
+from leopold_hooks.engine.status import next_step
 from leopold_hooks.graph.route import Routing, Status
 from leopold_hooks.graph.validate import validate
 from leopold_hooks.parsing.plan import Item
@@ -60,20 +60,20 @@ def proposals_view(project: Project) -> list[Json]:
     ]
 
 
-def run_view(board: Board, status: RunStatus, sketch: Sketch) -> Json:
-    fields = State(board.folder.project).fields
+def run_view(board: Board, sketch: Sketch) -> Json:
+    state = State(board.folder.project)
     fates = ((link, _fate(board.routing, link)) for link in sketch.links)
     return {
         "plan": board.folder.plan,
         "problems": _problems(board),
         "live": board.is_live,
-        "locked": status.active,
-        "next": status.next,
+        "locked": state.is_locked,
+        "next": next_step(board),
         "states": [_state(board, item) for item in board.plan.items],
         "fates": {f"{link.source}>{link.target}": fate for link, fate in fates if fate},
-        "signals": status.signals,
+        "signals": board.signals,
         "spend": {
-            name: number(fields, name) for name in ("spent_usd", "spent_tokens", "budget_usd")
+            name: number(state.fields, name) for name in ("spent_usd", "spent_tokens", "budget_usd")
         },
     }
 

@@ -181,10 +181,10 @@ def test_the_mouse_pans_and_zooms_and_an_edit_keeps_the_view(box, page):
     expect(page.locator("[aria-current]")).to_have_count(0)
 
     svg = page.locator("#canvas svg")
-    view = svg.get_attribute("viewBox")
+    view = svg.get_attribute("style")
     page.keyboard.down("Control")
     page.mouse.wheel(0, -100)
-    expect(svg).not_to_have_attribute("viewBox", view)
+    expect(svg).not_to_have_attribute("style", view)
     box.plan(MIGRATION.replace("Roll", "Take"))
     expect_words(node(page, 5), "Take")
     assert node(page, 2).bounding_box()["width"] > 300

@@ -4,6 +4,7 @@ const LARGEST_SCALE = 2.5;
 const READABLE_SCALE = 0.75;
 const DRAG_THRESHOLD = 4;
 const EDGE = 24;
+const REST_MS = 250;
 
 export class Viewport {
   #frame;
@@ -11,6 +12,7 @@ export class Viewport {
   #size = null;
   #centre = { x: 0, y: 0 };
   #scale = 1;
+  #restTimer = 0;
 
   constructor(frame) {
     this.#frame = frame;
@@ -85,9 +87,18 @@ export class Viewport {
     // The picture can never be panned out of sight.
     const x = (this.#centre.x = Math.max(0, Math.min(this.#size.width, this.#centre.x)));
     const y = (this.#centre.y = Math.max(0, Math.min(this.#size.height, this.#centre.y)));
-    const width = this.#frame.clientWidth / this.#scale;
-    const height = this.#frame.clientHeight / this.#scale;
-    this.#svg.setAttribute("viewBox", `${x - width / 2} ${y - height / 2} ${width} ${height}`);
+    const left = this.#frame.clientWidth / 2 - x * this.#scale;
+    const top = this.#frame.clientHeight / 2 - y * this.#scale;
+    // Changing the viewBox instead would lay out every text again, on each frame.
+    this.#svg.style.transform = `translate(${left}px, ${top}px) scale(${this.#scale})`;
+    this.#glide();
+  }
+
+  /** While it moves the picture is a bitmap, which is quick. At rest it is drawn sharp again. */
+  #glide() {
+    this.#frame.classList.add("moving");
+    clearTimeout(this.#restTimer);
+    this.#restTimer = setTimeout(() => this.#frame.classList.remove("moving"), REST_MS);
   }
 
   #wheel(event) {
