@@ -28,12 +28,12 @@ def _row(item: Standing, width: int) -> Text:
 def print_status(status: RunStatus) -> None:
     counts = Counter(item.state for item in status.items)
     signals = ", ".join(f"{key}={value}" for key, value in status.signals.items())
-    waiting = status.waiting_proposals
+    waiting = "unreadable" if status.waiting_proposals is None else status.waiting_proposals
     cost = f"${status.spent_usd:.2f}, " if status.spent_usd else ""
     facts = {
         "Items": ", ".join(f"{counts[state]} {state}" for state in Status if counts[state]),
         "Signals": signals,
-        "Proposals": f"{waiting} in `leopold proposals`" if waiting else "",
+        "Proposals": f"{waiting}, see `leopold proposals`" if waiting else "",
         "Spent": f"{cost}{status.spent_tokens:,} tokens" if status.spent_tokens else "",
         "Git": "locked for agents" if status.active else "",
         "Next": status.next,

@@ -7,6 +7,7 @@ from leopold_hooks.engine.board import Board
 from leopold_hooks.engine.commits import committable
 from leopold_hooks.engine.person import answer_command
 from leopold_hooks.engine.standing import Standing, standings
+from leopold_hooks.errors import InputError
 from leopold_hooks.graph.route import Status
 from leopold_hooks.graph.validate import validate
 from leopold_hooks.store.driver_seat import live_driver
@@ -28,7 +29,7 @@ class RunStatus:
     stopped_reason: str | None
     items: list[Standing]
     signals: dict[str, str]
-    waiting_proposals: int
+    waiting_proposals: int | None  # None if the queue cannot be read
     spent_usd: float
     spent_tokens: int
     next: str
@@ -89,6 +90,13 @@ def next_step(board: Board) -> str:
     return ""
 
 
+def _count_proposals(project: Project) -> int | None:
+    try:
+        return len(waiting_proposals(project))
+    except InputError:
+        return None
+
+
 def run_status(board: Board) -> RunStatus:
     project = board.folder.project
     state = State(project)
@@ -99,7 +107,7 @@ def run_status(board: Board) -> RunStatus:
         stopped_reason=state.fields.get("stopped_reason"),
         items=standings(board),
         signals=board.signals,
-        waiting_proposals=len(waiting_proposals(project)),
+        waiting_proposals=_count_proposals(project),
         spent_usd=state.fields.get("spent_usd") or 0,
         spent_tokens=state.fields.get("spent_tokens") or 0,
         next=next_step(board),
