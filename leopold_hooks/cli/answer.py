@@ -2,9 +2,9 @@ import click
 
 from leopold_hooks.cli.options import plan_option
 from leopold_hooks.engine.answer import answer
-from leopold_hooks.engine.lifecycle import seated_run
-from leopold_hooks.engine.progress import Terminal
-from leopold_hooks.engine.status import current_board, run_command
+from leopold_hooks.engine.running.lifecycle import seated_run
+from leopold_hooks.engine.runtime.progress import Terminal
+from leopold_hooks.engine.standing.status import current_board, run_command
 from leopold_hooks.parsing.signals import parse_signal
 from leopold_hooks.store.project import require_project
 from leopold_hooks.store.settings import load_settings

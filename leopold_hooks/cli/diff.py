@@ -3,8 +3,8 @@ import sys
 import click
 
 from leopold_hooks.cli.options import plan_option
-from leopold_hooks.engine.item_changes import load_changes
-from leopold_hooks.engine.status import current_board
+from leopold_hooks.engine.standing.changes import load_changes
+from leopold_hooks.engine.standing.status import current_board
 from leopold_hooks.git.repository import require_repository
 from leopold_hooks.git.trees import patch
 from leopold_hooks.store.project import require_project

@@ -5,7 +5,6 @@ import click
 
 from leopold_hooks.cli.options import harness_option
 from leopold_hooks.cli.proposal_view import print_offers
-from leopold_hooks.engine.progress import Terminal
 from leopold_hooks.engine.proposals.planner import (
     as_own_plan,
     ask_planner,
@@ -14,6 +13,7 @@ from leopold_hooks.engine.proposals.planner import (
     steps_from_file,
 )
 from leopold_hooks.engine.proposals.preview import preview_lines
+from leopold_hooks.engine.runtime.progress import Terminal
 from leopold_hooks.store.plan_file import read_plan_text
 from leopold_hooks.store.project import require_project
 from leopold_hooks.store.run_folder import plan_name

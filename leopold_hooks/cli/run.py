@@ -4,12 +4,12 @@ import click
 
 from leopold_hooks.cli.options import harness_option, setting_option
 from leopold_hooks.cli.status_view import print_status
-from leopold_hooks.engine.driver import check_redo, drive
-from leopold_hooks.engine.dry_run import dry_run
-from leopold_hooks.engine.lifecycle import preflight
-from leopold_hooks.engine.progress import Terminal
 from leopold_hooks.engine.proposals.task_report import report_lines
-from leopold_hooks.engine.status import run_command, run_status
+from leopold_hooks.engine.running.driver import check_redo, drive
+from leopold_hooks.engine.running.lifecycle import preflight
+from leopold_hooks.engine.runtime.progress import Terminal
+from leopold_hooks.engine.standing.dry_run import dry_run
+from leopold_hooks.engine.standing.status import run_command, run_status
 from leopold_hooks.parsing.settings import Settings
 from leopold_hooks.parsing.text import one_line
 from leopold_hooks.store.project import Project, require_project

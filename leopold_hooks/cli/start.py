@@ -2,10 +2,10 @@ import os
 
 import click
 
-from leopold_hooks.engine.in_session import open_run
-from leopold_hooks.engine.lifecycle import preflight
-from leopold_hooks.engine.progress import Terminal
-from leopold_hooks.engine.switch import lock_git
+from leopold_hooks.engine.running.in_session import open_run
+from leopold_hooks.engine.running.lifecycle import preflight
+from leopold_hooks.engine.running.switch import lock_git
+from leopold_hooks.engine.runtime.progress import Terminal
 from leopold_hooks.store.project import require_project
 from leopold_hooks.store.settings import load_settings
 

@@ -5,8 +5,8 @@ from collections import Counter
 from rich.console import Console
 from rich.text import Text
 
-from leopold_hooks.engine.standing import Standing
-from leopold_hooks.engine.status import RunStatus
+from leopold_hooks.engine.standing.reasons import Standing
+from leopold_hooks.engine.standing.status import RunStatus
 from leopold_hooks.graph.route import Status
 from leopold_hooks.parsing.text import one_line
 

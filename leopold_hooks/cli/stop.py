@@ -1,6 +1,6 @@
 import click
 
-from leopold_hooks.engine.switch import stop
+from leopold_hooks.engine.running.switch import stop
 from leopold_hooks.store.project import require_project
 
 

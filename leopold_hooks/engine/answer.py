@@ -2,14 +2,14 @@
 
 from dataclasses import replace
 
-from leopold_hooks.engine.board import title
-from leopold_hooks.engine.item_changes import load_changes
-from leopold_hooks.engine.resume import open_records
-from leopold_hooks.engine.run import Ending, Run
-from leopold_hooks.engine.settle import conclude
+from leopold_hooks.engine.running.resume import open_records
+from leopold_hooks.engine.running.run import Ending, Run
+from leopold_hooks.engine.running.settle import conclude
+from leopold_hooks.engine.standing.board import title
+from leopold_hooks.engine.standing.changes import load_changes
 from leopold_hooks.errors import InputError
 from leopold_hooks.graph.outcomes import declared_values, owed_keys
-from leopold_hooks.parsing.plan import Item
+from leopold_hooks.parsing.plan.model import Item
 from leopold_hooks.store.decision_log import log_decision
 from leopold_hooks.store.lock import update_state
 

@@ -6,8 +6,8 @@ import subprocess
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from leopold_hooks.engine.board import Board
-from leopold_hooks.engine.item_changes import load_changes, name_files, uncommitted_records
+from leopold_hooks.engine.standing.board import Board
+from leopold_hooks.engine.standing.changes import load_changes, name_files, uncommitted_records
 from leopold_hooks.errors import InputError, LeopoldError
 from leopold_hooks.git.replay import replay, set_staged
 from leopold_hooks.git.repository import Repository, resolve

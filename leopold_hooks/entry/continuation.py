@@ -22,7 +22,9 @@ def _reply(payload: dict[str, object]) -> dict[str, str]:
     if not (is_in_session and (is_claim or state.owns(session_id))):
         return {}
 
-    from leopold_hooks.engine.in_session import take_turn  # every other turn does without it
+    from leopold_hooks.engine.running.in_session import (
+        take_turn,  # every other turn does without it
+    )
 
     handover = take_turn(project, state, session_id, message)
     reply = {"decision": "block", "reason": handover.prompt} if handover.prompt else {}

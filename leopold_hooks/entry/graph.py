@@ -6,12 +6,13 @@ import gc
 import os
 import sys
 
-from leopold_hooks.engine.plan_check import check_plan
-from leopold_hooks.engine.plan_history import renumber
-from leopold_hooks.engine.plan_search import nearest_plan, plans_in_reach
+from leopold_hooks.engine.checker.check import check_plan
+from leopold_hooks.engine.checker.history import renumber
+from leopold_hooks.engine.checker.search import nearest_plan, plans_in_reach
 from leopold_hooks.errors import InputError, LeopoldError
 from leopold_hooks.graph.report import Report, format_findings
-from leopold_hooks.parsing.plan import Plan, parse_plan
+from leopold_hooks.parsing.plan.model import Plan
+from leopold_hooks.parsing.plan.read import parse_plan
 from leopold_hooks.parsing.text import one_line
 from leopold_hooks.store.plan_file import read_plan_text
 

@@ -23,14 +23,16 @@ def _cannot_check(cause: object) -> str:
 
 
 def _answer(project: Project, call: ToolCall, refusal: str | None) -> str:
-    from leopold_hooks.engine.permission import log_permission
+    from leopold_hooks.engine.judging.permission import log_permission
 
     log_permission(project, call.tool, call.command or " ".join(call.paths), refusal)
     return (deny_permission(refusal) if refusal else allow_permission()) + "\n"
 
 
 def _refusal(project: Project, state: State, call: ToolCall, data: bytes) -> str | None:
-    from leopold_hooks.engine.permission import permission_refusal  # only a run needs the guard
+    from leopold_hooks.engine.judging.permission import (
+        permission_refusal,  # only a run needs the guard
+    )
 
     try:
         return permission_refusal(project, state, call, escalates=is_escalation(call, data))

@@ -10,7 +10,7 @@ from json.encoder import encode_basestring_ascii as quoted
 
 from leopold_hooks.graph.finding import Finding
 from leopold_hooks.graph.report import Report
-from leopold_hooks.parsing.plan_model import Item, Plan, Route
+from leopold_hooks.parsing.plan.model import Item, Plan, Route
 
 _FINDING_FIELDS = ("code", "line", "index", "items", "target", "key", "message", "fix")
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 
 from leopold_hooks.graph.finding import clipped
-from leopold_hooks.parsing.plan_model import Item, Plan
+from leopold_hooks.parsing.plan.model import Item, Plan
 
 _SHAPES = {
     "work": ("[", "]"),

@@ -5,7 +5,7 @@ from __future__ import annotations
 from unicodedata import combining, east_asian_width
 
 from leopold_hooks.graph.report import BOLD, CYAN, DIM, GREEN, painted
-from leopold_hooks.parsing.plan_model import Item, Plan
+from leopold_hooks.parsing.plan.model import Item, Plan
 from leopold_hooks.parsing.text import one_line
 
 _AFTER_IN_LINE = 3  # a longer list gets lines of its own

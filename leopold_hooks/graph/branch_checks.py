@@ -7,7 +7,7 @@ from itertools import islice
 from leopold_hooks.graph.branches import Branches
 from leopold_hooks.graph.finding import Finding, clipped, listed, named
 from leopold_hooks.graph.layout import Layout
-from leopold_hooks.parsing.plan_model import Item, Plan
+from leopold_hooks.parsing.plan.model import Item, Plan
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

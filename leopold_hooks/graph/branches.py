@@ -12,7 +12,7 @@ from itertools import product
 
 from leopold_hooks.graph.endings import SKIPPED, endings_of
 from leopold_hooks.graph.layout import Layout
-from leopold_hooks.parsing.plan_model import EXIT, Item
+from leopold_hooks.parsing.plan.model import EXIT, Item
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from leopold_hooks.parsing.plan_model import Item, Plan
+from leopold_hooks.parsing.plan.model import Item, Plan
 
 Edges = list[list[int]]  # by item index; entry 0 is unused
 _LONGEST_SEARCH = 200

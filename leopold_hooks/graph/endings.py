@@ -7,7 +7,7 @@ unhandled failure, and proves that something can.
 
 from __future__ import annotations
 
-from leopold_hooks.parsing.plan_model import EXIT, Item
+from leopold_hooks.parsing.plan.model import EXIT, Item
 from leopold_hooks.parsing.signals import key_problem, value_problem
 
 TYPE_CHECKING = False

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from itertools import islice
 
-from leopold_hooks.parsing.plan_model import Item
+from leopold_hooks.parsing.plan.model import Item
 from leopold_hooks.parsing.text import one_line
 
 TYPE_CHECKING = False

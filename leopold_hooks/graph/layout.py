@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from leopold_hooks.graph.edges import running_order
-from leopold_hooks.parsing.plan_model import EXIT, Item, Plan
+from leopold_hooks.parsing.plan.model import EXIT, Item, Plan
 from leopold_hooks.parsing.signals import key_problem
 
 

@@ -4,9 +4,9 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator
 from difflib import SequenceMatcher
 
-from leopold_hooks.parsing.placeholders import without_reference_numbers
-from leopold_hooks.parsing.plan import Item, Plan
-from leopold_hooks.parsing.plan_identity import wording
+from leopold_hooks.parsing.plan.identity import wording
+from leopold_hooks.parsing.plan.model import Item, Plan
+from leopold_hooks.parsing.plan.placeholders import without_reference_numbers
 
 _ALIKE_IN_PLACE = 0.6
 _ALIKE_ELSEWHERE = 0.9

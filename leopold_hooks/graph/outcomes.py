@@ -3,8 +3,7 @@
 from collections import defaultdict
 from collections.abc import Container, Mapping
 
-from leopold_hooks.parsing.plan import Item, Plan, Route
-from leopold_hooks.parsing.plan_model import EXIT
+from leopold_hooks.parsing.plan.model import EXIT, Item, Plan, Route
 
 
 def declared_values(item: Item) -> dict[str, list[str]]:

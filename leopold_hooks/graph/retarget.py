@@ -7,9 +7,9 @@ from typing import NamedTuple
 from leopold_hooks.graph.edges import leads_to, predecessors
 from leopold_hooks.graph.finding import Finding, clipped, listed, named
 from leopold_hooks.graph.matching import Matching
-from leopold_hooks.parsing.plan import Item, Plan
-from leopold_hooks.parsing.plan_identity import wording
-from leopold_hooks.parsing.plan_references import OUTPUT, Reference, references
+from leopold_hooks.parsing.plan.identity import wording
+from leopold_hooks.parsing.plan.model import Item, Plan
+from leopold_hooks.parsing.plan.references import OUTPUT, Reference, references
 
 _MOST_CANDIDATES = 8
 

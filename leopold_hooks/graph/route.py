@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from heapq import heappop, heappush
 
-from leopold_hooks.parsing.plan import Item, Plan
+from leopold_hooks.parsing.plan.model import Item, Plan
 
 
 class Status(StrEnum):

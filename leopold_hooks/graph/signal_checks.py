@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from leopold_hooks.graph.finding import Finding, clipped, listed, named
-from leopold_hooks.parsing.plan_model import EXIT, Item, Plan
+from leopold_hooks.parsing.plan.model import EXIT, Item, Plan
 from leopold_hooks.parsing.signals import key_problem, value_problem
 
 TYPE_CHECKING = False

@@ -5,8 +5,7 @@ from dataclasses import dataclass, field
 
 from leopold_hooks.graph.outcomes import declared_values, matching_routes, tool_signals
 from leopold_hooks.graph.route import Latch, Routing
-from leopold_hooks.parsing.plan import Item
-from leopold_hooks.parsing.plan_model import EXIT
+from leopold_hooks.parsing.plan.model import EXIT, Item
 
 
 @dataclass(frozen=True)

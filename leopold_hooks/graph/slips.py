@@ -6,9 +6,9 @@ import re
 
 from leopold_hooks.graph.finding import Finding, clipped, named
 from leopold_hooks.graph.spelling import Speller
-from leopold_hooks.parsing.plan_inline import masked
-from leopold_hooks.parsing.plan_markers import AFTER, BULLET, TARGET, is_marker_line
-from leopold_hooks.parsing.plan_model import KINDS, Item, Plan
+from leopold_hooks.parsing.plan.inline import masked
+from leopold_hooks.parsing.plan.markers import AFTER, BULLET, TARGET, is_marker_line
+from leopold_hooks.parsing.plan.model import KINDS, Item, Plan
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from leopold_hooks.graph.edges import loops, shortest_round, successors
 from leopold_hooks.graph.finding import Finding, clipped, listed, named
 from leopold_hooks.graph.spelling import Speller
-from leopold_hooks.parsing.plan_model import EXIT, OUTCOMES, Item, Plan, Route
+from leopold_hooks.parsing.plan.model import EXIT, OUTCOMES, Item, Plan, Route
 
 __all__ = ["Finding", "validate"]
 

@@ -6,8 +6,8 @@ from leopold_hooks.graph.branch_checks import branch_warnings
 from leopold_hooks.graph.finding import Finding, clipped, named
 from leopold_hooks.graph.signal_checks import impossible_values, invalid_signals
 from leopold_hooks.graph.slips import slips
-from leopold_hooks.parsing.plan_markers import marker_in_command
-from leopold_hooks.parsing.plan_model import Item, Plan
+from leopold_hooks.parsing.plan.markers import marker_in_command
+from leopold_hooks.parsing.plan.model import Item, Plan
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -26,7 +26,7 @@ def enforce_call(call: ToolCall, project: Project | None) -> str | None:
 
 def _enforce(verdict: Verdict, tool: str, command: str, project: Project | None) -> str | None:
     for folder in verdict.snapshot_folders:
-        from leopold_hooks.git.snapshots import take_snapshot
+        from leopold_hooks.git.snapshot.take import take_snapshot
 
         try:
             take_snapshot(folder, command)

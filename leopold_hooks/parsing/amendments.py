@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from leopold_hooks.parsing.plan_markers import AFTER, BULLET, NUMBER
+from leopold_hooks.parsing.plan.markers import AFTER, BULLET, NUMBER
 from leopold_hooks.parsing.replies import block_lines
 from leopold_hooks.parsing.work_line import flattened
 

@@ -3,10 +3,11 @@
 import re
 from collections.abc import Iterable
 
-from leopold_hooks.parsing.placeholders import placeholder_targets
-from leopold_hooks.parsing.plan import Item, parse_plan
-from leopold_hooks.parsing.plan_inline import masked
-from leopold_hooks.parsing.plan_markers import BULLET, MARKER
+from leopold_hooks.parsing.plan.inline import masked
+from leopold_hooks.parsing.plan.markers import BULLET, MARKER
+from leopold_hooks.parsing.plan.model import Item
+from leopold_hooks.parsing.plan.placeholders import placeholder_targets
+from leopold_hooks.parsing.plan.read import parse_plan
 
 BOX = "- [ ] "
 _LEADING_BOX = re.compile(rf"(?:{BULLET})*+\[[ xX]\](?!\()")

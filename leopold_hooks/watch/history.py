@@ -3,7 +3,7 @@
 from collections import defaultdict, deque
 from dataclasses import dataclass, field
 
-from leopold_hooks.parsing.plan import Item, Plan
+from leopold_hooks.parsing.plan.model import Item, Plan
 from leopold_hooks.store.files import Json
 from leopold_hooks.store.run_folder import DEFAULT_PLAN
 from leopold_hooks.watch.fields import Event, as_text, number, text, texts

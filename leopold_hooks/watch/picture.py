@@ -10,7 +10,7 @@ from xml.etree.ElementTree import Element, SubElement, tostring
 from rich.cells import cell_len
 
 from leopold_hooks.errors import InputError
-from leopold_hooks.parsing.plan import Plan
+from leopold_hooks.parsing.plan.model import Plan
 from leopold_hooks.parsing.text import one_line
 from leopold_hooks.watch.layout import NODE_HEIGHT, NODE_WIDTH, ROW_GAP, Point, lay_out
 from leopold_hooks.watch.sketch import Link, Node, Sketch, sketch_of

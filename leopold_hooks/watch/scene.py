@@ -7,9 +7,9 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from hashlib import sha256
 
-from leopold_hooks.engine.board import Board
-from leopold_hooks.engine.standing import Standing, standings
-from leopold_hooks.engine.status import current_board, current_plan
+from leopold_hooks.engine.standing.board import Board
+from leopold_hooks.engine.standing.reasons import Standing, standings
+from leopold_hooks.engine.standing.status import current_board, current_plan
 from leopold_hooks.errors import LeopoldError
 from leopold_hooks.store.driver_seat import live_driver
 from leopold_hooks.store.files import Json

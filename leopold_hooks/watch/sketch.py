@@ -4,7 +4,7 @@ from collections import defaultdict
 from dataclasses import dataclass
 
 from leopold_hooks.graph.edges import loops, predecessors, running_order
-from leopold_hooks.parsing.plan import Plan
+from leopold_hooks.parsing.plan.model import Plan
 
 
 @dataclass(frozen=True)

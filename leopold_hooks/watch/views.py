@@ -2,12 +2,12 @@
 
 from functools import lru_cache
 
-from leopold_hooks.engine.board import Board
-from leopold_hooks.engine.standing import Standing
-from leopold_hooks.engine.status import next_step
+from leopold_hooks.engine.standing.board import Board
+from leopold_hooks.engine.standing.reasons import Standing
+from leopold_hooks.engine.standing.status import next_step
 from leopold_hooks.graph.route import Routing, Status
 from leopold_hooks.graph.validate import validate
-from leopold_hooks.parsing.plan import Item
+from leopold_hooks.parsing.plan.model import Item
 from leopold_hooks.parsing.secrets import mask_secrets
 from leopold_hooks.parsing.text import one_line
 from leopold_hooks.store.files import Json

@@ -5,7 +5,7 @@ from contextlib import suppress
 from leopold_hooks.errors import LeopoldError
 from leopold_hooks.git.backstop import arm, disarm
 from leopold_hooks.git.hooks.rewrite import write_driver_settings
-from leopold_hooks.git.snapshots import warm_up
+from leopold_hooks.git.snapshot.take import warm_up
 from leopold_hooks.store.lock import mark_locked, mark_unlocked
 from leopold_hooks.store.project import Project
 from leopold_hooks.store.settings import load_settings

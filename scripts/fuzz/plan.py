@@ -16,9 +16,9 @@ with atheris.instrument_imports(include=["leopold_hooks"]):
     from leopold_hooks.graph.retarget import repairs, stale_references
     from leopold_hooks.graph.validate import validate
     from leopold_hooks.graph.warn import warn
-    from leopold_hooks.parsing.plan import parse_plan
-    from leopold_hooks.parsing.plan_edit import item_keys, set_done
-    from leopold_hooks.parsing.plan_references import renumbered
+    from leopold_hooks.parsing.plan.edit import item_keys, set_done
+    from leopold_hooks.parsing.plan.read import parse_plan
+    from leopold_hooks.parsing.plan.references import renumbered
 
 # Bytes from 128 up stand for pieces of the grammar, which the fuzzer would take hours to find.
 PIECES = [

@@ -5,8 +5,8 @@ import sys
 
 import pytest
 
-from leopold_hooks.engine.permission import explain_score
-from leopold_hooks.engine.scoring import ask_for_score, read_score
+from leopold_hooks.engine.judging.permission import explain_score
+from leopold_hooks.engine.judging.scoring import ask_for_score, read_score
 from leopold_hooks.entry.permission import reply_to
 from tests.support.provider import (
     MISBEHAVIOURS,

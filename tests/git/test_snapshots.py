@@ -6,9 +6,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from leopold_hooks.git import snapshots
 from leopold_hooks.git.run import GitError, GitTimeoutError
-from leopold_hooks.git.snapshot import files, paths
+from leopold_hooks.git.snapshot import files, paths, take
 from leopold_hooks.git.snapshot.store import Store
 from leopold_hooks.git.snapshot.undo import list_snapshots
 from leopold_hooks.wiring.lock import turn_on
@@ -42,7 +41,7 @@ def test_a_snapshot_leaves_no_trace_in_the_repository(box):
 
 
 def test_a_password_in_the_command_is_not_stored(box):
-    snapshots.take_snapshot(str(box.root), "psql postgres://app:hunter2@db/app")
+    take.take_snapshot(str(box.root), "psql postgres://app:hunter2@db/app")
     assert reasons(box) == ["psql postgres://app:***@db/app"]
 
 
@@ -168,7 +167,7 @@ def test_a_large_tree_starts_from_gits_index_only_where_that_is_exact(box, monke
 
 @pytest.mark.parametrize("setting", ["on", "off"])
 def test_the_lock_reads_a_large_tree_ahead_unless_snapshots_are_off(box, monkeypatch, setting):
-    monkeypatch.setattr(snapshots, "_LARGE_INDEX", 0)
+    monkeypatch.setattr(take, "_LARGE_INDEX", 0)
     box.settings(f"snapshots: {setting}")
     turn_on(project_in(box))
     assert (box.root / STORE / "cache/index").exists() == (setting == "on")
@@ -176,8 +175,8 @@ def test_the_lock_reads_a_large_tree_ahead_unless_snapshots_are_off(box, monkeyp
 
 
 def test_only_the_newest_are_kept_with_their_contents(box, monkeypatch):
-    monkeypatch.setattr(snapshots, "MOST_SNAPSHOTS", 3)
-    monkeypatch.setattr(snapshots, "_SWEEP_EVERY", 5)
+    monkeypatch.setattr(take, "MOST_SNAPSHOTS", 3)
+    monkeypatch.setattr(take, "_SWEEP_EVERY", 5)
     for number in "12345":
         box.write("file", f"version {number}")
         snap(box, number)
@@ -191,7 +190,7 @@ def test_age_frees_what_git_has_dropped_unless_a_newer_snapshot_needs_it(box, mo
     snap(box, "old")
     sh(box, "git reset -q HEAD~1; rm stale")
     sh(box, "git reflog expire --expire=now --all; git gc -q --prune=now")
-    next_week = time.time() + snapshots.LONGEST_AGE + 1
+    next_week = time.time() + take.LONGEST_AGE + 1
     monkeypatch.setattr(time, "time", lambda: next_week)
     snap(box, "new")
     assert reasons(box) == ["new"]
@@ -204,7 +203,7 @@ def test_age_frees_what_git_has_dropped_unless_a_newer_snapshot_needs_it(box, mo
 def test_taking_a_snapshot_loads_no_slow_module(box):
     script = (
         "import json, sys; before = set(sys.modules)\n"
-        "from leopold_hooks.git.snapshots import take_snapshot; take_snapshot('.', 'rm x', 60)\n"
+        "from leopold_hooks.git.snapshot.take import take_snapshot; take_snapshot('.', 'rm x', 60)\n"
         "print(*set(sys.modules) - before)"
     )
     loaded = set(box.run(sys.executable, "-c", script).stdout.split())

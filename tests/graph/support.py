@@ -1,6 +1,6 @@
 from leopold_hooks.graph.validate import validate
 from leopold_hooks.graph.warn import warn
-from leopold_hooks.parsing.plan import parse_plan
+from leopold_hooks.parsing.plan.read import parse_plan
 
 MIGRATION = """\
 # Plan

@@ -7,7 +7,7 @@ from leopold_hooks.graph.outcomes import declared_values, owed_keys, routed_keys
 from leopold_hooks.graph.route import Routing
 from leopold_hooks.graph.simulate import Assumed, simulate
 from leopold_hooks.graph.validate import validate
-from leopold_hooks.parsing.plan import parse_plan
+from leopold_hooks.parsing.plan.read import parse_plan
 from tests.graph.support import MIGRATION, warnings_of
 
 DEAD, UNGUARDED = "dead-join", "unguarded-target"

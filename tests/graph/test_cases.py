@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from leopold_hooks.graph.validate import validate
-from leopold_hooks.parsing.plan import parse_plan
+from leopold_hooks.parsing.plan.read import parse_plan
 
 CASES_FILE = Path(__file__).parents[1] / "cases/plans.jsonl"
 CASES = [json.loads(line) for line in CASES_FILE.read_text().splitlines()]

@@ -12,7 +12,7 @@ from leopold_hooks.graph.as_mermaid import as_mermaid
 from leopold_hooks.graph.as_text import as_text
 from leopold_hooks.graph.report import Report
 from leopold_hooks.graph.validate import validate
-from leopold_hooks.parsing.plan import parse_plan
+from leopold_hooks.parsing.plan.read import parse_plan
 from tests.graph.support import MIGRATION
 
 AWKWARD_TEXTS = [

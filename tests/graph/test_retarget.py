@@ -3,8 +3,8 @@ import random
 import pytest
 
 from leopold_hooks.graph.retarget import repairs, retargeted, stale_references
-from leopold_hooks.parsing.plan import parse_plan
-from leopold_hooks.parsing.plan_references import renumbered
+from leopold_hooks.parsing.plan.read import parse_plan
+from leopold_hooks.parsing.plan.references import renumbered
 
 
 def plan(*items):

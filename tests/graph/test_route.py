@@ -6,7 +6,7 @@ from leopold_hooks.graph.outcomes import matching_routes
 from leopold_hooks.graph.route import Latch, Routing, Status
 from leopold_hooks.graph.simulate import Assumed, simulate
 from leopold_hooks.graph.validate import validate
-from leopold_hooks.parsing.plan import parse_plan
+from leopold_hooks.parsing.plan.read import parse_plan
 from tests.support.runs import MIGRATION
 
 

@@ -4,7 +4,7 @@ import pytest
 
 from leopold_hooks.graph.report import Report, format_findings
 from leopold_hooks.graph.validate import validate
-from leopold_hooks.parsing.plan import parse_plan
+from leopold_hooks.parsing.plan.read import parse_plan
 from tests.graph.support import MIGRATION, warnings_of
 from tests.support.box import CHECKOUT
 

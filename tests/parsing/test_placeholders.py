@@ -1,6 +1,6 @@
 import pytest
 
-from leopold_hooks.parsing.placeholders import (
+from leopold_hooks.parsing.plan.placeholders import (
     fill_placeholders,
     placeholder_targets,
     renumber_placeholders,

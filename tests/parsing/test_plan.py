@@ -4,9 +4,9 @@ import pytest
 from markdown_it import MarkdownIt
 from mdit_py_plugins.tasklists import tasklists_plugin
 
-from leopold_hooks.parsing.plan import parse_plan
-from leopold_hooks.parsing.plan_markers import read_markers
-from leopold_hooks.parsing.plan_outline import read_outline
+from leopold_hooks.parsing.plan.markers import read_markers
+from leopold_hooks.parsing.plan.outline import read_outline
+from leopold_hooks.parsing.plan.read import parse_plan
 from tests.graph.support import MIGRATION, graph_of
 
 

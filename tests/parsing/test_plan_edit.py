@@ -1,8 +1,8 @@
 import pytest
 
 from leopold_hooks.errors import LeopoldError
-from leopold_hooks.parsing.plan import parse_plan
-from leopold_hooks.parsing.plan_edit import append_item, item_keys, set_done
+from leopold_hooks.parsing.plan.edit import append_item, item_keys, set_done
+from leopold_hooks.parsing.plan.read import parse_plan
 
 
 def keys(text):

@@ -1,10 +1,10 @@
 import pytest
 
-from leopold_hooks.engine.board import Board
-from leopold_hooks.engine.lifecycle import seated_run
-from leopold_hooks.engine.progress import Transcript
 from leopold_hooks.engine.proposals.feedback import feedback_briefing, take_amendments
 from leopold_hooks.engine.proposals.queue import promote, reject
+from leopold_hooks.engine.running.lifecycle import seated_run
+from leopold_hooks.engine.runtime.progress import Transcript
+from leopold_hooks.engine.standing.board import Board
 from leopold_hooks.parsing.settings import Settings
 from leopold_hooks.store.amendment_budget import amendments_left, open_budget, spend_amendment
 from tests.proposals.support import PLAN, items, project_of, queue_states

@@ -5,9 +5,9 @@ import shlex
 
 import pytest
 
-from leopold_hooks.engine.progress import Transcript
 from leopold_hooks.engine.proposals.task import plan_task
-from leopold_hooks.parsing.plan import parse_plan
+from leopold_hooks.engine.runtime.progress import Transcript
+from leopold_hooks.parsing.plan.read import parse_plan
 from leopold_hooks.parsing.settings import Settings
 from tests.proposals.support import PLAN, files, project_of, queue_states, step, steps_json
 from tests.support.agents import by_item, item_of, report

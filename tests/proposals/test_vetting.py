@@ -4,8 +4,8 @@ from hypothesis import strategies as st
 
 from leopold_hooks.engine.proposals.draft import Draft
 from leopold_hooks.engine.proposals.intake import admit_all, offer
-from leopold_hooks.parsing.plan import parse_plan
-from leopold_hooks.parsing.plan_edit import item_keys
+from leopold_hooks.parsing.plan.edit import item_keys
+from leopold_hooks.parsing.plan.read import parse_plan
 from leopold_hooks.store.proposals import Link, Proposal
 
 PLANS = [

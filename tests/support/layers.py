@@ -4,8 +4,8 @@ import os
 import re
 import stat
 
+from leopold_hooks.git.snapshot.take import take_snapshot
 from leopold_hooks.git.snapshot.undo import preview_undo, undo
-from leopold_hooks.git.snapshots import take_snapshot
 from leopold_hooks.store.project import Project
 
 AGENT = {"CLAUDE_CODE_SESSION_ID": "a-session"}

@@ -3,13 +3,13 @@
 import re
 from dataclasses import replace
 
-from leopold_hooks.engine.board import Board
 from leopold_hooks.engine.proposals.queue import USER, log_transition, save_plan
+from leopold_hooks.engine.standing.board import Board
 from leopold_hooks.errors import LeopoldError
 from leopold_hooks.graph.finding import listed
-from leopold_hooks.parsing.plan import Item
-from leopold_hooks.parsing.plan_identity import wording
-from leopold_hooks.parsing.plan_references import references, renumbered
+from leopold_hooks.parsing.plan.identity import wording
+from leopold_hooks.parsing.plan.model import Item
+from leopold_hooks.parsing.plan.references import references, renumbered
 from leopold_hooks.parsing.work_line import flattened, named_outputs, why_not_plain
 from leopold_hooks.store.files import exclusive
 from leopold_hooks.store.project import Project

@@ -6,9 +6,10 @@ from dataclasses import replace
 from itertools import count
 
 from leopold_hooks.errors import LeopoldError
-from leopold_hooks.parsing.placeholders import renumber_placeholders, without_reference_numbers
-from leopold_hooks.parsing.plan import Item, Plan, parse_plan
-from leopold_hooks.parsing.plan_edit import append_item, item_keys
+from leopold_hooks.parsing.plan.edit import append_item, item_keys
+from leopold_hooks.parsing.plan.model import Item, Plan
+from leopold_hooks.parsing.plan.placeholders import renumber_placeholders, without_reference_numbers
+from leopold_hooks.parsing.plan.read import parse_plan
 from leopold_hooks.parsing.work_line import BOX, read_work_line, work_line
 from leopold_hooks.store.proposals import Link, Proposal
 

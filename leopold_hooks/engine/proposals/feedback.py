@@ -4,16 +4,16 @@ import json
 import re
 from collections import Counter
 
-from leopold_hooks.engine.board import Board
-from leopold_hooks.engine.prompts import bullets, fenced, paragraphs, section, template
 from leopold_hooks.engine.proposals.intake import Fate, offer
 from leopold_hooks.engine.proposals.queue import drafting, log_offers
 from leopold_hooks.engine.proposals.vetting import Refusal
 from leopold_hooks.engine.proposals.wording import describe_fate, pinned_rejections
-from leopold_hooks.engine.run import Run
-from leopold_hooks.engine.standing import standings
+from leopold_hooks.engine.running.run import Run
+from leopold_hooks.engine.runtime.prompts import bullets, fenced, paragraphs, section, template
+from leopold_hooks.engine.standing.board import Board
+from leopold_hooks.engine.standing.reasons import standings
 from leopold_hooks.parsing.amendments import Amendment, read_amendments
-from leopold_hooks.parsing.plan import Item
+from leopold_hooks.parsing.plan.model import Item
 from leopold_hooks.parsing.text import one_line
 from leopold_hooks.parsing.work_line import named_outputs
 from leopold_hooks.store.amendment_budget import BUDGET, amendments_left, spend_amendment

@@ -1,9 +1,9 @@
 """`leopold triage --propose`: work for bugs and features, in none of an outsider's words."""
 
+from leopold_hooks.engine.judging.triage import Triaged
 from leopold_hooks.engine.proposals.intake import Fate, offer
 from leopold_hooks.engine.proposals.queue import drafting, log_offers
 from leopold_hooks.engine.proposals.vetting import Refusal
-from leopold_hooks.engine.triage import Triaged
 from leopold_hooks.store.project import Project
 from leopold_hooks.store.proposals import Proposal
 from leopold_hooks.store.run_folder import DEFAULT_PLAN

@@ -4,21 +4,21 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import BinaryIO
 
-from leopold_hooks.engine.briefing import describe_brief
-from leopold_hooks.engine.meter import Meter
-from leopold_hooks.engine.processes import Processes
-from leopold_hooks.engine.progress import Progress
-from leopold_hooks.engine.prompts import fenced, paragraphs, template
+from leopold_hooks.engine.nodes.briefing import describe_brief
 from leopold_hooks.engine.proposals.draft import Draft
 from leopold_hooks.engine.proposals.intake import Fate, offer_steps
 from leopold_hooks.engine.proposals.queue import drafting, log_offers
 from leopold_hooks.engine.proposals.quoting import quoted_lines
 from leopold_hooks.engine.proposals.wording import pinned_rejections
-from leopold_hooks.engine.sessions import Runtime, Session, SessionError
-from leopold_hooks.engine.stops import Halt
+from leopold_hooks.engine.runtime.meter import Meter
+from leopold_hooks.engine.runtime.processes import Processes
+from leopold_hooks.engine.runtime.progress import Progress
+from leopold_hooks.engine.runtime.prompts import fenced, paragraphs, template
+from leopold_hooks.engine.runtime.sessions import Runtime, Session, SessionError
+from leopold_hooks.engine.runtime.stops import Halt
 from leopold_hooks.errors import InputError, LeopoldError
 from leopold_hooks.harness.session import Request
-from leopold_hooks.parsing.placeholders import renumber_placeholders
+from leopold_hooks.parsing.plan.placeholders import renumber_placeholders
 from leopold_hooks.parsing.settings import Settings
 from leopold_hooks.parsing.steps import MalformedStepsError, Steps, read_steps
 from leopold_hooks.parsing.text import decode, one_line

@@ -1,7 +1,5 @@
 """`leopold run --task`: a plan of its own for one task."""
 
-from leopold_hooks.engine.progress import Progress
-from leopold_hooks.engine.prompts import fenced
 from leopold_hooks.engine.proposals.complexity import complexity, plans_first
 from leopold_hooks.engine.proposals.planner import (
     as_own_plan,
@@ -10,10 +8,12 @@ from leopold_hooks.engine.proposals.planner import (
     require_task,
 )
 from leopold_hooks.engine.proposals.wording import describe_fate
+from leopold_hooks.engine.runtime.progress import Progress
+from leopold_hooks.engine.runtime.prompts import fenced
 from leopold_hooks.errors import LeopoldError
 from leopold_hooks.git.repository import require_repository
 from leopold_hooks.harness.clients import find_client
-from leopold_hooks.parsing.plan_edit import append_item
+from leopold_hooks.parsing.plan.edit import append_item
 from leopold_hooks.parsing.settings import Settings
 from leopold_hooks.parsing.steps import Steps
 from leopold_hooks.parsing.text import one_line

@@ -3,8 +3,8 @@
 import os
 from collections.abc import Iterator
 
-from leopold_hooks.engine.board import Board
 from leopold_hooks.engine.proposals.quoting import quoted_lines
+from leopold_hooks.engine.standing.board import Board
 from leopold_hooks.parsing.text import one_line
 
 _REPORTED_BYTES = 2000

@@ -1,8 +1,8 @@
 """How proposals and their fates are put to the person and to agents."""
 
-from leopold_hooks.engine.prompts import template
 from leopold_hooks.engine.proposals.intake import Fate
 from leopold_hooks.engine.proposals.vetting import link_name
+from leopold_hooks.engine.runtime.prompts import template
 from leopold_hooks.parsing.text import one_line
 from leopold_hooks.parsing.work_line import named_outputs
 from leopold_hooks.store.project import Project

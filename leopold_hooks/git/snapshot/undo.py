@@ -10,7 +10,7 @@ from leopold_hooks.git.snapshot.diff import Difference, Present
 from leopold_hooks.git.snapshot.objects import keep_objects
 from leopold_hooks.git.snapshot.restore import index_held, restore
 from leopold_hooks.git.snapshot.store import Store
-from leopold_hooks.git.snapshots import record_state
+from leopold_hooks.git.snapshot.take import record_state
 
 NO_SNAPSHOTS = "There are no snapshots yet. The guard takes one before an agent's command."
 
