@@ -5,8 +5,6 @@ from dataclasses import asdict, dataclass, field, fields
 from pathlib import Path
 from typing import Literal
 
-from jsonschema import Draft202012Validator
-
 from leopold_hooks.errors import InputError
 from leopold_hooks.parsing.json_text import parse_json
 from leopold_hooks.store.files import Json, write_json
@@ -33,13 +31,11 @@ _PROPOSAL = {
         "after": {"type": "array", "items": _LINK},
     },
 }
-_DOCUMENT = Draft202012Validator(
-    {
-        "type": "object",
-        "required": ["version", "proposals"],
-        "properties": {"version": {"const": 1}, "proposals": {"type": "array", "items": _PROPOSAL}},
-    }
-)
+_DOCUMENT = {
+    "type": "object",
+    "required": ["version", "proposals"],
+    "properties": {"version": {"const": 1}, "proposals": {"type": "array", "items": _PROPOSAL}},
+}
 
 
 @dataclass(frozen=True)
@@ -98,7 +94,9 @@ def read_proposals(project: Project) -> dict[int, Proposal]:
         document = parse_json(Path(project.path(PROPOSALS)).read_bytes(), _SHOWN_AS)
     except FileNotFoundError:
         return {}
-    if error := next(_DOCUMENT.iter_errors(document), None):
+    from jsonschema import Draft202012Validator  # slow to load, and most projects have no queue
+
+    if error := next(Draft202012Validator(_DOCUMENT).iter_errors(document), None):
         raise InputError(f"{_SHOWN_AS} is damaged at {error.json_path}. Mend it, or move it away.")
     return {row["id"]: _proposal(row) for row in document["proposals"]}
 

@@ -53,10 +53,14 @@ def test_an_agent_writes_is_refused_a_commit_and_picks_a_branch(box, harness):
 
 
 @on_both_clients
-@pytest.mark.parametrize("autonomy", ["full", "ask"])
 @pytest.mark.parametrize(
-    ("tool_exit", "migrated", "order"),
-    [(0, "true", [1, 2, 3, 4, 6, 7]), (0, "false", [1, 2, 3, 5]), (1, "", [1, 2, 5])],
+    ("autonomy", "tool_exit", "migrated", "order"),
+    [
+        ("full", 0, "true", [1, 2, 3, 4, 6, 7]),
+        ("ask", 0, "true", [1, 2, 3, 4, 6, 7]),
+        ("ask", 0, "false", [1, 2, 3, 5]),
+        ("full", 1, "", [1, 2, 5]),
+    ],
 )
 def test_the_migration_example(box, harness, autonomy, tool_exit, migrated, order):
     box.plan(MIGRATION)

@@ -203,7 +203,8 @@ def test_age_frees_what_git_has_dropped_unless_a_newer_snapshot_needs_it(box, mo
 def test_taking_a_snapshot_loads_no_slow_module(box):
     script = (
         "import json, sys; before = set(sys.modules)\n"
-        "from leopold_hooks.git.snapshot.take import take_snapshot; take_snapshot('.', 'rm x', 60)\n"
+        "from leopold_hooks.git.snapshot.take import take_snapshot\n"
+        "take_snapshot('.', 'rm x', 60)\n"
         "print(*set(sys.modules) - before)"
     )
     loaded = set(box.run(sys.executable, "-c", script).stdout.split())

@@ -32,6 +32,7 @@ def clean_environment(home):
         "GIT_CONFIG_NOSYSTEM": "1",
         "PIP_CONFIG_FILE": os.devnull,
         "PIP_NO_INDEX": "1",
+        "PIP_COMPILE": "0",
         "PIP_FIND_LINKS": str(WHEELHOUSE),
     }
 
