@@ -1,7 +1,5 @@
 """`leopold-guard`, the PreToolUse hook. It starts on every tool call, so it loads little."""
 
-from __future__ import annotations
-
 import os
 import sys
 

@@ -1,7 +1,5 @@
 """Acts on a verdict: takes the snapshot, and logs a refusal."""
 
-from __future__ import annotations
-
 import os
 
 from leopold_hooks.errors import LeopoldError
@@ -14,17 +12,17 @@ if TYPE_CHECKING:
     from leopold_hooks.store.project import Project
 
 
-def enforce_command(command: str, cwd: str, project: Project | None) -> str | None:
+def enforce_command(command: str, cwd: str, project: "Project | None") -> str | None:
     """The refusal, or `None` if the command may run now."""
     return _enforce(judge_command(command, cwd, project), "Bash", command, project)
 
 
-def enforce_call(call: ToolCall, project: Project | None) -> str | None:
+def enforce_call(call: "ToolCall", project: "Project | None") -> str | None:
     subject = call.command or " ".join(call.paths)
     return _enforce(judge_call(call, project), call.tool, subject, project)
 
 
-def _enforce(verdict: Verdict, tool: str, command: str, project: Project | None) -> str | None:
+def _enforce(verdict: Verdict, tool: str, command: str, project: "Project | None") -> str | None:
     for folder in verdict.snapshot_folders:
         from leopold_hooks.git.snapshot.take import take_snapshot
 
@@ -43,7 +41,7 @@ def _enforce(verdict: Verdict, tool: str, command: str, project: Project | None)
     return verdict.refusal
 
 
-def _log(project: Project | None, event: str, **fields: str) -> None:
+def _log(project: "Project | None", event: str, **fields: str) -> None:
     from leopold_hooks.parsing.secrets import masked_excerpt, secret_values
     from leopold_hooks.store.events import log_event
 

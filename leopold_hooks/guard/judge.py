@@ -3,8 +3,6 @@
 Most calls only read. They are settled here, before the rules are even loaded.
 """
 
-from __future__ import annotations
-
 import os
 
 from leopold_hooks.guard.policy import Policy
@@ -21,7 +19,7 @@ if TYPE_CHECKING:
 
 
 def judge_command(
-    command: str, cwd: str, project: Project | None, *, locked: bool | None = None
+    command: str, cwd: str, project: "Project | None", *, locked: bool | None = None
 ) -> Verdict:
     """With `locked`, judges as if the lock were on, or off, whatever it is now."""
     policy = Policy(project, locked)
@@ -43,7 +41,7 @@ def judge_command(
     return verdict
 
 
-def judge_call(call: ToolCall, project: Project | None) -> Verdict:
+def judge_call(call: "ToolCall", project: "Project | None") -> Verdict:
     if call.tool == "PowerShell":
         from leopold_hooks.parsing.shell.powershell import as_bash
 

@@ -1,7 +1,5 @@
 """What a project allows right now."""
 
-from __future__ import annotations
-
 from leopold_hooks.errors import InputError
 from leopold_hooks.parsing.settings import Settings
 from leopold_hooks.store.project import Project

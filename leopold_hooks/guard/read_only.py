@@ -1,7 +1,5 @@
 """The commands that are known to change nothing. They need no snapshot and no closer look."""
 
-from __future__ import annotations
-
 from leopold_hooks.git.intent.call import GitCall, is_git
 from leopold_hooks.parsing.shell.command import UNKNOWN, Command
 from leopold_hooks.parsing.shell.options import Options

@@ -1,7 +1,5 @@
 """What the guard answers, and the words of its refusals."""
 
-from __future__ import annotations
-
 from leopold_hooks.parsing.text import one_line
 
 TYPE_CHECKING = False

@@ -1,7 +1,5 @@
 """What the clients send to a hook about a tool call, and the replies that both of them accept."""
 
-from __future__ import annotations
-
 import json
 import os
 

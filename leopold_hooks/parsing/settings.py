@@ -1,7 +1,5 @@
 """Reads the `key: value` lines of GUARDRAILS.md. The guard loads this, so it imports little."""
 
-from __future__ import annotations
-
 from leopold_hooks.errors import InputError
 from leopold_hooks.parsing.text import split_lines
 
@@ -42,7 +40,7 @@ class Settings:
     tool_timeout: float = 30 * 60
     worktree_setup: str = ""
 
-    def __init__(self, values: Mapping[str, object] | None = None) -> None:
+    def __init__(self, values: "Mapping[str, object] | None" = None) -> None:
         for key, value in (values or {}).items():
             setattr(self, key, tuple(value) if isinstance(value, list) else value)
 
@@ -51,7 +49,7 @@ def _word(text: str) -> str:
     return text.partition("#")[0].strip().strip("`*\"'.")
 
 
-def _one_of(*words: str, **synonyms: str) -> Callable[[str], str]:
+def _one_of(*words: str, **synonyms: str) -> "Callable[[str], str]":
     def convert(text: str) -> str:
         word = _word(text).lower()
         word = synonyms.get(word, word)
@@ -71,7 +69,7 @@ def _switch(text: str) -> bool:
     raise ValueError("on or off")
 
 
-def _whole(least: int, most: int = 1_000_000) -> Callable[[str], int]:
+def _whole(least: int, most: int = 1_000_000) -> "Callable[[str], int]":
     def convert(text: str) -> int:
         word = _word(text)
         if not (word.isdecimal() and len(word) < 10 and least <= int(word) <= most):
@@ -129,7 +127,7 @@ def _command(text: str) -> str:
     return command.strip()
 
 
-CONVERTERS: dict[str, Callable[[str], object]] = {
+CONVERTERS: "dict[str, Callable[[str], object]]" = {
     "autonomy": _one_of("full", "ask", halt="ask", human="ask"),
     "budget_usd": _dollars,
     "check": _command,
@@ -172,7 +170,7 @@ def convert_setting(key: str, text: str, where: str) -> object:
     return (value,) if key in _REPEATABLE else value
 
 
-def _live_lines(text: str) -> Iterator[tuple[int, str]]:
+def _live_lines(text: str) -> "Iterator[tuple[int, str]]":
     """The numbered lines, without what HTML comments hide."""
     in_comment = False
     for number, line in enumerate(split_lines(text), 1):
@@ -201,7 +199,7 @@ def _key_and_value(line: str) -> tuple[str, str]:
     return (ALIASES.get(name, name) if colon else ""), value.strip()
 
 
-def setting_lines(text: str) -> Iterator[tuple[int, str, str]]:
+def setting_lines(text: str) -> "Iterator[tuple[int, str, str]]":
     """`(line number, key, value)` for each line that has a setting's form, known or not."""
     under_checks_heading = in_fence = False
     for number, line in _live_lines(text):
@@ -219,7 +217,7 @@ def setting_lines(text: str) -> Iterator[tuple[int, str, str]]:
             yield number, key, value
 
 
-def parse_settings(text: str, name: str, keys: Container[str] = CONVERTERS) -> dict[str, object]:
+def parse_settings(text: str, name: str, keys: "Container[str]" = CONVERTERS) -> dict[str, object]:
     """The settings that the text gives. Of two lines with one key the first wins."""
     values: dict[str, object] = {}
     for number, key, raw in setting_lines(text):

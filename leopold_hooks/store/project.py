@@ -1,7 +1,5 @@
 """Finds the project. The guard loads this, so paths are plain strings."""
 
-from __future__ import annotations
-
 import os
 
 from leopold_hooks.errors import InputError

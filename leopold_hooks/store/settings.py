@@ -1,7 +1,5 @@
 """Where settings come from: flag, `LEOPOLD_<KEY>`, GUARDRAILS.md, default."""
 
-from __future__ import annotations
-
 import os
 
 from leopold_hooks.errors import InputError
@@ -37,7 +35,9 @@ def read_brief(project: Project, name: str) -> str:
 
 
 def load_settings(
-    project: Project, flags: Mapping[str, object] | None = None, keys: Collection[str] = CONVERTERS
+    project: Project,
+    flags: "Mapping[str, object] | None" = None,
+    keys: "Collection[str]" = CONVERTERS,
 ) -> Settings:
     """`keys` lets a caller ignore a mistake in a setting that it does not use."""
     values = parse_settings(read_brief(project, GUARDRAILS), _SHOWN_AS, keys)
@@ -50,7 +50,7 @@ def load_settings(
 
 
 def settings_in_force(
-    project: Project, state: State, keys: Collection[str] = CONVERTERS
+    project: Project, state: State, keys: "Collection[str]" = CONVERTERS
 ) -> Settings:
     """A run keeps the settings that it started with."""
     kept = state.fields.get("settings")

@@ -1,7 +1,5 @@
 """Reads `state.json`: whether the lock is on, and whose run it is. The guard loads this."""
 
-from __future__ import annotations
-
 import json
 import os
 
@@ -41,7 +39,7 @@ class State:
         self.is_locked: bool = is_active or self.is_driven
 
     @property
-    def owner(self) -> dict[str, Any]:
+    def owner(self) -> "dict[str, Any]":
         owner = self.fields.get("owner")
         return owner if isinstance(owner, dict) else {"session_id": self.fields.get("session_id")}
 

@@ -29,7 +29,7 @@ def test_a_read_only_command_loads_only_these_modules(box, locked):
     call = {"tool_name": "Bash", "tool_input": {"command": "cd . && git status -s | head -5"}}
     loaded = box.run(sys.executable, "-c", LIST_LOADED, stdin=json.dumps(call)).stdout.split()
     ours = {f"leopold_hooks.{name}" for name in COMMON_PATH.split()}
-    assert set(loaded) - {"__future__"} == ours
+    assert set(loaded) == ours
 
 
 @pytest.mark.parametrize("tool", ["Bash", "Monitor", "PowerShell"])

@@ -1,7 +1,5 @@
 """Reads git's own options, up to the verb, and knows which verbs only read."""
 
-from __future__ import annotations
-
 from leopold_hooks.parsing.shell.command import UNKNOWN, Command, resolve_path
 from leopold_hooks.parsing.shell.options import Options
 

@@ -1,7 +1,5 @@
 """The builtins that change the shell's own state, and with it what later commands mean."""
 
-from __future__ import annotations
-
 from leopold_hooks.parsing.shell.command import UNKNOWN, Scope, resolve_path
 from leopold_hooks.parsing.shell.options import Options
 
@@ -87,7 +85,7 @@ def read_line(scope: Scope, arguments: list[str], stdin: str) -> str:
     return rest
 
 
-BUILTINS: dict[str, Callable[[Scope, list[str]], None]] = {
+BUILTINS: "dict[str, Callable[[Scope, list[str]], None]]" = {
     "alias": _alias,
     "cd": _cd,
     "declare": _declare,

@@ -1,7 +1,5 @@
 """A command that a line would run, and the state of the shell that runs it."""
 
-from __future__ import annotations
-
 import os
 
 TYPE_CHECKING = False
@@ -23,7 +21,7 @@ def resolve_path(folder: str, path: str) -> str:
 class Scope:
     """What a subshell gets a copy of. A variable is a list of values, and empty once unset."""
 
-    def __init__(self, cwd: str, inherited: Mapping[str, str]) -> None:
+    def __init__(self, cwd: str, inherited: "Mapping[str, str]") -> None:
         self.cwd = cwd
         self.inherited = inherited
         self.keeps_environment = True
@@ -35,7 +33,7 @@ class Scope:
         self.aliases: dict[str, str] = {}
         self.pushed_folders: tuple[str, ...] = ()
 
-    def copy(self) -> Scope:
+    def copy(self) -> "Scope":
         twin = Scope(self.cwd, self.inherited)
         for name, value in vars(self).items():
             is_own = type(value) is dict and name != "inherited"

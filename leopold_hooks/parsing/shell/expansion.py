@@ -1,7 +1,5 @@
 """Turns parsed words into arguments. Globs are left as they were written."""
 
-from __future__ import annotations
-
 from leopold_hooks.parsing.shell.command import UNKNOWN, Scope
 from leopold_hooks.parsing.shell.syntax import (
     MAX_CHARACTERS,

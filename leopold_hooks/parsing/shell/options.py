@@ -4,8 +4,6 @@ A spec lists options between blanks. `f,force` has two spellings and is known by
 `m,message=` takes a value; `gpg-sign?` takes one only when it is attached.
 """
 
-from __future__ import annotations
-
 
 class Options:
     def __init__(self, spec: str, words: list[str], *, in_order: bool = False) -> None:

@@ -1,7 +1,5 @@
 """What simple programs print, so that `echo ... | sh` and `cd "$(pwd)"` can be followed."""
 
-from __future__ import annotations
-
 import os
 
 from leopold_hooks.parsing.shell.command import UNKNOWN, Command, resolve_path
@@ -80,7 +78,7 @@ def _mktemp(command: Command) -> str:
     return f"{resolve_path(command.cwd, folder)}/{TEMPORARY}\n"
 
 
-def _of_last_word(change: Callable[[str], str]) -> Callable[[Command], str]:
+def _of_last_word(change: "Callable[[str], str]") -> "Callable[[Command], str]":
     def printer(command: Command) -> str:
         word = command.words[-1]
         return UNKNOWN if UNKNOWN in word or len(command.words) != 2 else change(word) + "\n"
@@ -88,7 +86,7 @@ def _of_last_word(change: Callable[[str], str]) -> Callable[[Command], str]:
     return printer
 
 
-_PRINTERS: dict[str, Callable[[Command], str]] = {
+_PRINTERS: "dict[str, Callable[[Command], str]]" = {
     "basename": _of_last_word(lambda path: os.path.basename(path.rstrip("/"))),
     "cat": _cat,
     "dirname": _of_last_word(lambda path: os.path.dirname(path.rstrip("/")) or "."),

@@ -1,7 +1,5 @@
 """Bash's grammar, by recursive descent."""
 
-from __future__ import annotations
-
 from leopold_hooks.parsing.shell.scanner import WORD_ENDS, Scanner
 from leopold_hooks.parsing.shell.syntax import (
     MAX_CHARACTERS,

@@ -1,7 +1,5 @@
 """Reads words as bash does: quoting, expansions and the bodies of heredocs."""
 
-from __future__ import annotations
-
 from leopold_hooks.parsing.shell.command import UNKNOWN
 from leopold_hooks.parsing.shell.syntax import (
     MAX_NESTING,

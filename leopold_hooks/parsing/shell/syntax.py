@@ -1,7 +1,5 @@
 """The tree that a command line parses into, and the limits of what is read."""
 
-from __future__ import annotations
-
 from leopold_hooks.errors import LeopoldError
 
 MAX_CHARACTERS = 4_000_000
@@ -13,7 +11,7 @@ MAX_WORDS = 50_000  # each quoted or expanded piece of a word counts as one
 class ShellSyntaxError(LeopoldError):
     """`before` holds the whole lines ahead of the mistake, which bash runs all the same."""
 
-    before: Node | None = None
+    before: "Node | None" = None
 
 
 class ShellLimitError(LeopoldError):
@@ -36,7 +34,7 @@ class Parameter:
         is_quoted: bool,
         index: str = "",
         operator: str = "",
-        argument: Word | None = None,
+        argument: "Word | None" = None,
     ) -> None:
         self.name = name
         self.is_quoted = is_quoted
@@ -48,7 +46,7 @@ class Parameter:
 class Substitution:
     """`$(body)` or backticks. With `is_file`, `<(body)` or `>(body)`."""
 
-    def __init__(self, body: Node, is_quoted: bool, is_file: bool = False) -> None:
+    def __init__(self, body: "Node", is_quoted: bool, is_file: bool = False) -> None:
         self.body = body
         self.is_quoted = is_quoted
         self.is_file = is_file
@@ -57,14 +55,14 @@ class Substitution:
 class Opaque:
     """Arithmetic, a test or a pattern: only the substitutions in it matter."""
 
-    def __init__(self, word: Word) -> None:
+    def __init__(self, word: "Word") -> None:
         self.word = word
 
 
 class Assignment:
     """`name=value`, `name+=value` or `name=(values)`."""
 
-    def __init__(self, name: str, values: list[Word], is_array: bool, appends: bool) -> None:
+    def __init__(self, name: str, values: "list[Word]", is_array: bool, appends: bool) -> None:
         self.name = name
         self.values = values
         self.is_array = is_array
@@ -74,7 +72,7 @@ class Assignment:
 class Redirect:
     """The target of a heredoc is its body."""
 
-    def __init__(self, descriptor: str, operator: str, target: Word) -> None:
+    def __init__(self, descriptor: str, operator: str, target: "Word") -> None:
         self.descriptor = descriptor
         self.operator = operator
         self.target = target
@@ -97,26 +95,26 @@ class Compound:
     `?` perhaps; `while` as a condition and a body.
     """
 
-    def __init__(self, kind: str, children: list[Node]) -> None:
+    def __init__(self, kind: str, children: "list[Node]") -> None:
         self.kind = kind
         self.children = children
 
 
 class ForEach:
-    def __init__(self, name: str, words: list[Word], body: Node) -> None:
+    def __init__(self, name: str, words: "list[Word]", body: "Node") -> None:
         self.name = name
         self.words = words
         self.body = body
 
 
 class Function:
-    def __init__(self, name: str, body: Node) -> None:
+    def __init__(self, name: str, body: "Node") -> None:
         self.name = name
         self.body = body
 
 
 class Redirected:
-    def __init__(self, body: Node, redirects: list[Redirect], source: str) -> None:
+    def __init__(self, body: "Node", redirects: list[Redirect], source: str) -> None:
         self.body = body
         self.redirects = redirects
         self.source = source

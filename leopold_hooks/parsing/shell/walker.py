@@ -3,8 +3,6 @@
 Every branch counts as taken. Each step returns what it would print.
 """
 
-from __future__ import annotations
-
 from leopold_hooks.parsing.shell.builtins import BUILTINS, read_line
 from leopold_hooks.parsing.shell.command import UNKNOWN, Command, Scope, resolve_path
 from leopold_hooks.parsing.shell.expansion import Expander
@@ -41,7 +39,7 @@ _MAX_STEPS = 20 * MAX_COMMANDS
 class Walker(Expander):
     """`is_folder` is all that it learns of the machine. A subclass may learn more."""
 
-    def __init__(self, scope: Scope, is_folder: Callable[[str], bool]) -> None:
+    def __init__(self, scope: Scope, is_folder: "Callable[[str], bool]") -> None:
         super().__init__(scope)
         self.commands: list[Command] = []
         #: Each script that bash would reject, with the reason.
@@ -177,7 +175,7 @@ class Walker(Expander):
     def _is_busy(self) -> bool:
         return self._steps > MAX_COMMANDS // 2
 
-    def _redirected(self, redirects: list[Redirect], source: str, run: Callable[[], str]) -> str:
+    def _redirected(self, redirects: list[Redirect], source: str, run: "Callable[[], str]") -> str:
         stdin, stdout, writes = None, None, []
         for redirect in redirects:
             operator, target = redirect.operator, self.text(redirect.target)
@@ -341,7 +339,7 @@ class Walker(Expander):
         return output
 
 
-_COMPOUNDS: dict[str, Callable[[Walker, list[Node]], str]] = {
+_COMPOUNDS: "dict[str, Callable[[Walker, list[Node]], str]]" = {
     ";": Walker._in_turn,
     "&&": Walker._each,
     "|": Walker._pipeline,

@@ -1,7 +1,5 @@
 """Programs whose job is to run another command. To add a plain one, add a row to `_WRAPPERS`."""
 
-from __future__ import annotations
-
 from leopold_hooks.parsing.shell.command import UNKNOWN, Command
 from leopold_hooks.parsing.shell.options import Options
 
@@ -188,7 +186,7 @@ def _find(arguments: list[str], _stdin: str) -> list[Inner]:
     ]
 
 
-def _find_action(action: str, words: list[str], start: str, tests: Mapping[str, str]) -> Inner:
+def _find_action(action: str, words: list[str], start: str, tests: "Mapping[str, str]") -> Inner:
     """`{}` becomes a glob where the tests are simple enough. In it, `**` spans folders."""
     folder, start = (start, ".") if action.endswith("dir") else ("", start)
     if tests.keys() - {"-name", "-type", "-maxdepth", "-mindepth"}:
