@@ -34,7 +34,7 @@ def _after_rows(after: tuple[int, ...], columns: int) -> list[str]:
 
 def _twigs(item: Item, columns: int) -> list[str]:
     twigs = _after_rows(item.after, columns) if len(item.after) > _AFTER_IN_LINE else []
-    if item.command_line > item.line:
+    if item.command and item.command != item.text.strip("`"):
         twigs.append(_fitted(f"runs {item.command}", columns))
     if item.needs:
         twigs.append(_fitted(f"needs {', '.join(item.needs)}", columns))

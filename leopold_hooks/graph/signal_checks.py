@@ -15,7 +15,10 @@ def _refused_emits(item: Item) -> Iterator[Finding]:
     for line, (key, value) in zip(item.emit_lines, item.emits, strict=True):
         if problem := key_problem(key) or value_problem(value):
             message = f"The bus would refuse `{clipped(f'{key}={value}')}`: {problem}."
-            fix = "Write one short `@emit key=value` for each signal, with nothing behind it."
+            fix = (
+                "Write one short `@emit key=value` for each signal, with nothing behind it."
+                " If `@emit` is meant as text, put it in backticks."
+            )
             yield Finding("invalid-signal", line, item.index, message, fix, key=key)
 
 
@@ -51,11 +54,13 @@ def impossible_values(plan: Plan) -> Iterator[Finding]:
     for item in plan.items:
         for key, value in item.emits:
             declared.setdefault(key, {})[value.casefold()] = value
-    declared.pop(EXIT, None)
+    for key in (EXIT, ""):  # a test of the outcome has no key
+        declared.pop(key, None)
     for item in plan.items if declared else ():
         for route in item.routes:
             key = route.key
-            if not route.op or key not in declared or route.value.casefold() in declared[key]:
+            # With no target, what was meant as one has been read as part of the value.
+            if not route.target or key not in declared or route.value.casefold() in declared[key]:
                 continue
             signal = clipped(f"{key}={route.value}")
             message = f"{named(item)} tests `{signal}`, a value that no `@emit` declares."

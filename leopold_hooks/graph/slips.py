@@ -15,12 +15,14 @@ if TYPE_CHECKING:
     from collections.abc import Iterator
 
 # These patterns are compiled on first use, which most plans never reach.
-_AT_WORD = r"@(?<!\S@)([A-Za-z]++)(?=[:(=\s]|$)"
+_AT_WORD = r"(?:^[*_]{1,2}@|@(?<!\S@))([A-Za-z]++)(?=[*_]{0,2}(?:[:(=\s]|$))"
+_ROUTE_WITHOUT_AT = r"(?i)on\s++(?:ok|fail|blocked|[\w.-]++!?=[\w.]++)\s*+(?:->|=>|→)\s*+\d++$"
 _NUMBERS = r"#?E?\d(?:[\d\s,;&#.+–-]|and\b)*+"
 _LIKE_AFTER = rf"(?i)[(\[{{（]\s*+([a-z]++)(?:[ _-]on)?[\s:：=]*+(?:items?\s++)?{_NUMBERS}[)\]}}）]"
 _LEADING_AFTER = r"(?i)[*_]*+\(\s*+(?:after|deps)\s*+:[^)]*+\)?|(?:after|deps):\s*+\d[\d,]*+"
 _LIKE_CHECKBOX = (
-    rf"(?P<quote>>[>\s]*+)?(?P<bullet>(?:{BULLET})++)?(?P<other>[^\w\s\[`!]\s*+|\w{{1,9}}[.)]\s*+)?"
+    rf"(?P<quote>>[>\s]*+)?(?P<bullet>(?:{BULLET})++)?"
+    r"(?:#{1,6}\s++|\*\*|[^\w\s\[`!]\s*+|\w{1,9}[.)]\s*+)?"
     r"(?:\\?\[(?P<mark>\s*+[^\d\s\]\\]?\ufe0f?\s*+)\\?\](?P<link>[(\[:])?|[☐☑☒])"
 )
 
@@ -84,15 +86,18 @@ def _unknown_markers(line: int, index: int, text: str) -> Iterator[Finding]:
     for found in re.finditer(_AT_WORD, text):
         word = found[1].lower()
         if found.start() == 0:
-            meant = _meant_marker(word, text[found.end() :].lstrip(": "))
+            meant = _meant_marker(word, text[found.end() :].lstrip("*_: "))
         else:
             close = _MARKERS.closest(word)
             meant = f"@{close}" if close in _ANYWHERE and close[0] == word[0] else None
         if meant is None:
             continue
-        message = f"`{clipped(found[0])}` is not a marker as it stands here, so it is read as text."
+        written = clipped(f"@{found[1]}")
+        message = f"`{written}` is not a marker as it stands here, so it is read as text."
         fix = f"Did you mean `{meant}`? If it is text, put it in backticks."
-        if meant == f"@{word}":
+        if found[0][0] != "@":
+            fix = f"Write `{meant}` with no `*` or `_` around it."
+        elif meant == f"@{word}":
             fix = f"Start an indented line below the item with `{meant}` and a space."
         yield Finding("unknown-marker", line, index, message, fix)
 
@@ -115,6 +120,9 @@ def _in_text(line: int, index: int, text: str) -> Iterator[Finding]:
         text = text[bullet.end() :]
     if "@" in text:
         yield from _unknown_markers(line, index, text)
+    elif text[:2].lower() == "on" and re.match(_ROUTE_WITHOUT_AT, text):
+        message = f"`{clipped(text)}` has no `@`, so it is read as text."
+        yield Finding("unknown-marker", line, index, message, "Did you mean `@on`?")
     if re.search(r"\d[\s,]*+[)\]}）]|(?i:after|deps)\s*+:", text):
         yield from _after_as_text(line, index, text)
 

@@ -51,6 +51,13 @@ def test_the_text_view():
     )
 
 
+def test_the_text_view_names_a_command_that_is_only_part_of_its_line():
+    plan = parse_plan("- [ ] @tool `make a`\n- [ ] @tool Run `make b` and `make c`")
+    assert as_text("plan", plan).endswith(
+        "@tool `make a`\n2 [ ] @tool Run `make b` and `make c`\n      └─ runs make b"
+    )
+
+
 def test_a_hundred_items_fit_in_eighty_columns_and_cannot_steer_the_terminal():
     chain = "".join(f"- [ ] (after: {n}) \x1b[2J\u202e{'校对 long' * 20}\n" for n in range(99))
     everything = ", ".join(map(str, range(1, 100)))

@@ -36,11 +36,16 @@ SHOWN_PLAN = re.compile(r"^( *)(`{3,})markdown\n(.*?)^\1\2$", re.MULTILINE | re.
         (A + "  - @gate security Read it", "unknown-marker", 2, "Start an indented line"),
         (A + "# Next\n  @on fail -> 1", "unknown-marker", 3, "belongs to no item"),
         ("- [ ] @verfy It boots", "unknown-marker", 1, "`@verify`"),
+        ("- [ ] **@gate** Read it", "unknown-marker", 1, "`@gate` with no `*`"),
+        (A + "  - _@emit_ a=1", "unknown-marker", 2, "`@emit` with no `*`"),
+        (A + "  - on fail -> 2", "unknown-marker", 2, "`@on`"),
         ("- [ ] Test @emits a=1", "unknown-marker", 1, "`@emit`"),
         *[
             (f"{A}{slip} b", "not-an-item", 2, "is not an item")
             for slip in ("- [~]", "- [-]", "- []", "> - [ ]", "-[ ]", "[ ]", "• [ ]", "  - [ x]")
         ],
+        (A + "### [ ] b", "not-an-item", 2, "Write a bullet"),
+        (A + "- **[ ] b**", "not-an-item", 2, "Write a bullet"),
         (A + "```\n- [ ] b", "not-an-item", 2, "never closed"),
         (A + "<!--\n- [ ] b", "not-an-item", 2, "never closed"),
         (
@@ -72,8 +77,10 @@ def test_a_slip_gets_one_warning_with_its_line_and_a_fix(text, code, line, hint)
         A + "- [x](https://example.com)\n- [1] A source\n- [PS] No box",
         A + "```\n- [~] code\n@emits\n```\n<!-- - [~] (after 1) -->",
         "- [ ] @tool echo 'mail @on monday' (after 1)",
+        A + "  **@alice** knows\n  on retry -> 2 more\n## [Draft] Next\n## [1.0] Old\n## [x](url)",
+        A + "  @emit db=up\n  @on db=up -> item 2",
     ],
-    ids=range(6),
+    ids=range(8),
 )
 def test_ordinary_text_gets_no_warning(text):
     assert [warning.message for warning in warnings_of(text)] == []

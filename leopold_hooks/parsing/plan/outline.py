@@ -96,8 +96,10 @@ class _Outline:
             self.open[-1][1].below.append((number, self.lines[number - 1]))
         elif text[0] == "#":
             self.heading = text.lstrip("#").strip()
+            if self.heading[:1] == "[":  # it may have been meant as an item
+                loose.append((number, text))
         elif loose and loose[-1][0] == number - 1 and not self._ends_front_matter():
-            self.heading = loose[-1][1].strip()
+            self.heading = loose[-1][1].strip().lstrip("# ")
 
     def _ends_front_matter(self) -> bool:
         return self.lines[0] == "---" and not self.plan.items and ":" in self.plan.loose[0][1]

@@ -1,6 +1,6 @@
 """A short cut for items that are written in the usual way, at a fifth of the full reader's cost.
 
-It gives the same result as `plan_markers`, and leaves every other item to it.
+It gives the same result as `read_markers`, and leaves every other item to it.
 """
 
 from __future__ import annotations
