@@ -25,7 +25,8 @@ def parse_json(data: bytes, name: str) -> Any:
     try:
         return json.loads(text, object_pairs_hook=_without_repeats, parse_constant=_refuse)
     except json.JSONDecodeError as error:
-        where, cause = f"{name}:{error.lineno}", f"{error.msg}, at column {error.colno}"
+        where = f"{name}:{error.lineno}"
+        cause = f"{error.msg.removesuffix(' at')}, at column {error.colno}"
     except ValueError as error:
         where, cause = name, str(error)
     except RecursionError:

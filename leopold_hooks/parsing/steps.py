@@ -34,7 +34,11 @@ _SCHEMA = Draft202012Validator(
     }
 )
 # Other fields do no harm, but to ignore one of these would run a step too early.
-_LIKE_DEPS = re.compile(r"\s*(?:dep(?:s?\s*$|end)|after|needs|requires)", re.IGNORECASE)
+_LIKE_DEPS = re.compile(
+    r"\s*(?:dep(?:s?\s*$|end)|after|needs|requires|prereq|blocked.?by|waits?.?(?:for|on))",
+    re.IGNORECASE,
+)
+_OPENING = re.compile(r'\{\s*"(?:task_summary|steps)"')
 _LABEL_WIDTH = 40
 
 
@@ -72,7 +76,11 @@ def _find_object(reply: str, name: str) -> Any:
         return found[-1]
     if "{" not in reply:
         raise MalformedStepsError("it holds no JSON object")
-    start, end = reply.index("{"), reply.rfind("}") + 1
+    if not found and reply.partition("{")[0].rstrip().endswith("["):
+        raise MalformedStepsError('it is a bare list; write {"steps": [...]}')
+    # Prose in front may hold braces, and the fault to report is in the plan.
+    opening = None if _is_json_alone(reply) else _OPENING.search(reply)
+    start, end = opening.start() if opening else reply.index("{"), reply.rfind("}") + 1
     same_lines = "\n" * reply.count("\n", 0, start) + reply[start : end if end > start else None]
     try:
         return parse_json(same_lines.encode(errors="replace"), name)

@@ -32,6 +32,8 @@ def test_steps_are_found_among_fences_and_prose(reply):
         ("I could not plan this.", "no JSON object"),
         ("}{", "not valid JSON"),
         ('Look:\n\n{"steps": [{"id": "E1",]}', "reply:3: this is not valid JSON"),
+        ('In f() { x }:\n{"steps": [],}\nDone {ok}', "reply:2: this is not valid JSON"),
+        (json.dumps([step(1, "x"), step(2, "y")]), "it is a bare list"),
         (TWO[:-20], "not valid JSON"),
         ('{"steps": [], "steps": []}', '"steps" is given twice'),
         ('{"task_summary": "x"}', "'steps' is a required property"),
@@ -47,6 +49,7 @@ def test_steps_are_found_among_fences_and_prose(reply):
         (steps_json("Use #E2", "y"), "E1 uses #E2, which is no earlier"),
         (steps_json("x", "Use #E9.summary"), "E2 uses #E9"),
         (steps_json("x", step(2, "y") | {"depends_on": ["E1"]}), 'has "depends_on"; write "deps"'),
+        (steps_json("x", step(2, "y") | {"blockedBy": ["E1"]}), 'has "blockedBy"'),
         (steps_json("x", parallel_groups=[["E1", "E7"]]), "parallel_groups names E7"),
     ],
 )
