@@ -90,7 +90,7 @@ def test_promotion_is_not_all_or_nothing(box):
     assert done.stdout == "P4 is now item 3: coder: Apart\n"
     assert "P2 is not promoted: it depends on P1, which must be promoted first." in done.stderr
     assert "There is no proposal P9" in done.stderr
-    box.leopold("promote", "p3", "P2", "P1")
+    box.leopold("promote", "p3,P2,", "P1")
     assert [(item.text, item.after) for item in items(box)[3:]] == [
         ("Find it", ()),
         ("Mend #E4.summary", (4,)),
@@ -105,7 +105,6 @@ def test_promotion_is_not_all_or_nothing(box):
     [
         (OWN + "- [ ] Something else\n", "depends on P1, which has left the plan"),
         (OWN + "- [ ] @work search: Find it all\n", "or was reworded"),
-        ("- [ ] @work search: Find it\n- [ ] (after: 1) @work coder: mend #E1.summary.", "item 2"),
     ],
 )
 def test_each_is_checked_against_the_plan_as_it_is_now(box, plan, reason):
@@ -116,6 +115,18 @@ def test_each_is_checked_against_the_plan_as_it_is_now(box, plan, reason):
     (fate,), _ = promote(project_of(box), ["P2"])
     assert reason in fate.refusal.reason
     assert (box.read(PLAN), queue_states(box)[1]) == (plan, "waiting")
+
+
+def test_a_line_that_reached_the_plan_without_the_queue_holds_up_nothing(box):
+    box.plan(OWN)
+    propose(box, *CHAIN)
+    before_the_crash = box.read(".leopold/proposals.json")
+    promote(project_of(box), ["P1", "P2"])
+    box.write(".leopold/proposals.json", before_the_crash)
+    said = box.leopold("promote", "P3", "P2", "P1").stdout
+    assert "P2 was in the plan already, as item 4" in said
+    assert [item.after for item in items(box)[2:]] == [(), (3,), (4,)]
+    assert box.leopold("promote", "--all").stdout == "No proposal is waiting.\n"
 
 
 def test_a_rejection_is_recorded_without_a_run_or_a_plan(box):

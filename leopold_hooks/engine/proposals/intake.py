@@ -15,11 +15,17 @@ class Fate:
     proposal: Proposal
     index: int = 0  # its place in the plan, if it was promoted
     refusal: Refusal | None = None
+    was_there: bool = False  # the plan held its line already
 
 
 def admit(draft: Draft, proposal: Proposal) -> Fate:
     """The only way into the plan."""
-    if refusal := vet(proposal, draft):
+    refusal = vet(proposal, draft)
+    if refusal and (twin := refusal.twin) and twin.key:
+        # Typed in by hand, or left by a crash between the two saves. What depends on it can follow.
+        promoted = draft.save(replace(proposal, state="promoted", key=twin.key))
+        return Fate(promoted, twin.number, was_there=True)
+    if refusal:
         return Fate(proposal, refusal=refusal)
     index = draft.append(proposal)
     return Fate(draft.proposals[proposal.id], index)

@@ -89,13 +89,16 @@ def log_offers(project: Project, draft: Draft, fates: Iterable[Fate]) -> None:
 
 def _waiting(proposals: dict[int, Proposal], name: str) -> Proposal:
     """The proposal that the person calls `P3` or `3`."""
-    digits = name.strip(" ,").upper().removeprefix("P")
+    digits = name.strip().upper().removeprefix("P")
     proposal = proposals.get(int(digits)) if digits.isdecimal() and len(digits) < 10 else None
     if proposal is None:
         shown = one_line(flattened(name), 40)
         raise InputError(f"There is no proposal {shown}. `leopold proposals` lists them.")
     if proposal.state == "rejected":
-        raise LeopoldError(f"{proposal.name} was rejected: {one_line(proposal.reason)}")
+        reason = one_line(proposal.reason).removesuffix(".")
+        raise LeopoldError(
+            f"{proposal.name} was rejected: {reason}. To have it after all, write it in the plan."
+        )
     if proposal.state == "promoted":
         raise LeopoldError(f"{proposal.name} is promoted already. `leopold demote` takes it back.")
     return proposal

@@ -38,7 +38,8 @@ def describe_fate(fate: Fate) -> str:
         return one_line(f"{what}: {fate.refusal.reason.removesuffix('.')}.")
     if fate.index:
         where = f" of {one_line(proposal.plan)}" * (proposal.plan != DEFAULT_PLAN)
-        return f"{proposal.name} is now item {fate.index}{where}: {text}"
+        how = "was in the plan already, as" if fate.was_there else "is now"
+        return f"{proposal.name} {how} item {fate.index}{where}: {text}"
     return f"{proposal.name} waits for you: {text}"
 
 
