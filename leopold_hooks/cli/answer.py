@@ -16,7 +16,7 @@ from leopold_hooks.store.settings import load_settings
 @click.option("--note", metavar="TEXT", default="", help="Your answer in words.")
 @plan_option
 def command(index: int, emit: tuple[str, ...], note: str, plan: str | None) -> None:
-    """Answer a @human item or an agent's question, or give a signal that an item owes.
+    """Answer a @human item or a question, or give an owed signal.
 
     \b
     Example:

@@ -13,7 +13,7 @@ from leopold_hooks.store.project import require_project
 @click.option("--edit", is_flag=True, help="Open each message in your editor first.")
 @plan_option
 def command(indices: tuple[int, ...], edit: bool, plan: str | None) -> None:
-    """Make one commit for each finished item, in order, with your hooks running.
+    """Commit each finished item, in order, with your hooks running.
 
     Your own edits and the plan's ticks stay uncommitted.
 

@@ -20,7 +20,7 @@ _VERDICTS = {"right": True, "wrong": False, "unknown": None}
 
 @click.group("decisions")
 def command() -> None:
-    """Let a model answer typed questions, and choose when to act on its answers.
+    """Put typed questions to a model, and choose when to act.
 
     \b
     Example:
@@ -94,7 +94,8 @@ class _AskCommand(click.Command):
         try:
             return super().parse_args(ctx, args)
         except click.UsageError as error:
-            raise _AskUsageError(error.format_message()) from None
+            cause = error.format_message().removesuffix(".")
+            raise _AskUsageError(f"{cause}. See `leopold decisions ask --help`.") from None
 
     def invoke(self, ctx: click.Context) -> object:
         try:
@@ -121,7 +122,7 @@ def ask_command(
     state_file: BinaryIO | None,
     timeout_ms: int | None,
 ) -> None:
-    """Ask a catalog's questions, and print the result as one line of JSON.
+    """Ask a catalog's questions, and print one line of JSON.
 
     It writes nothing. A failure is part of the result and exits 0; wrong usage exits 64.
 
@@ -135,7 +136,8 @@ def ask_command(
         raise InputError("--questions names no question. Give ids, with commas between them.")
     folder = os.path.join(leo_dir, FOLDER) if leo_dir else decisions_folder(require_project())
     state = parse_json(state_file.read(), state_file.name) if state_file else {}
-    result = ask(folder, catalog, wanted, state, fallback=None, timeout_ms=timeout_ms)
+    name = catalog.removesuffix(".json")
+    result = ask(folder, name, wanted, state, fallback=None, timeout_ms=timeout_ms)
     click.echo(json.dumps(result.as_json()))
 
 
@@ -163,7 +165,9 @@ def outcome(decision_id: str | None, verdict: str | None, note: str) -> None:
 @command.command("calibrate")
 @click.option("--json", "as_json", is_flag=True, help="Print the proposals as JSON.")
 def calibrate(as_json: bool) -> None:
-    """Propose an `act` bar for each question from the marked decisions. It changes no file.
+    """Propose an `act` bar for each question.
+
+    It goes by the decisions that you have marked with `outcome`, and changes no file.
 
     \b
     Example:

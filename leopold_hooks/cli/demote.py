@@ -10,7 +10,7 @@ from leopold_hooks.store.project import require_project
 @click.argument("index", metavar="N", type=int)
 @click.option("--plan", metavar="PATH", help="A plan other than .leopold/PLAN.md.")
 def command(index: int, plan: str | None) -> None:
-    """Move an item that has not started from the plan back to the proposals.
+    """Move an item that has not started back to the proposals.
 
     References to the items behind it are renumbered. It stays if another item refers to it.
 

@@ -13,7 +13,7 @@ _MARGIN = " " * 7
 
 @click.command("doctor")
 def command() -> int:
-    """Test that the hooks really refuse, and say how to mend what does not work.
+    """Test that the hooks really refuse, and say how to mend them.
 
     It changes nothing, and exits 1 if it finds a fault.
 

@@ -21,7 +21,7 @@ from leopold_hooks.wiring.site import find_site, shown
 def command(
     harness: str | None, no_pre_commit: bool, repo: str | None, rev: str | None, yes: bool
 ) -> None:
-    """Set up a project here: a starter plan, the plan check and the agent hooks.
+    """Set up a starter plan, the plan check and the hooks here.
 
     It merges into the files that you have. Run it again to repair the hooks after a move.
 

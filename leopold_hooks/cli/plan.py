@@ -31,7 +31,7 @@ from leopold_hooks.store.settings import load_settings
 def command(
     task: str | None, file: BinaryIO | None, preview: bool, plan: str | None, **flags: object
 ) -> int:
-    """Have an agent split a task into steps, and propose them for the plan.
+    """Have an agent split a task into steps, and propose them.
 
     With `promotion: manual` the steps wait for `leopold promote`. Otherwise they are appended.
 

@@ -14,7 +14,7 @@ from leopold_hooks.watch.server import DEFAULT_PORT, open_server
     help="The port on 127.0.0.1. With 0, any free one.",
 )
 def command(port: int) -> None:
-    """Serve a read-only page that draws the plan and follows the run, until Ctrl-C.
+    """Serve a read-only page that follows the run, until Ctrl-C.
 
     \b
     Example:

@@ -79,7 +79,9 @@ def check_files(paths: Sequence[str], project: Project | None) -> list[Line]:
     for path in paths:
         folder, name = os.path.split(path.removesuffix(".json"))
         if not (path.endswith(".json") and os.path.isfile(document_path(folder, name))):
-            raise InputError(f"{path} is not a .json file. Name a catalog or a config.json.")
+            raise InputError(
+                f"{path} is not a .json file. Give the path of a catalog, or none to check all."
+            )
         names_by_folder.setdefault(folder or os.curdir, set()).add(name)
     return [
         (is_well, f"{one_line(folder)}: {text}")

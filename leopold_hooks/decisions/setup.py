@@ -26,6 +26,7 @@ CATALOGS = {
     "review": "merges review findings and drops matters of taste",
     "triage": "classifies issues for `leopold triage`",
 }
+_REQUIRED_FLAGS = {"endpoint": "--endpoint URL", "model": "--model NAME"}
 
 
 def _new_descriptor(name: str, changes: Json) -> Json:
@@ -84,6 +85,8 @@ def setup_report(project: Project, name: str) -> Iterator[str]:
     for is_well, line in decisions_health(project):
         yield f"  {'ok   ' if is_well else 'to do'}  {line}"
     descriptor = load_config(decisions_folder(project)).fields["providers"][name]
+    if lacking := [flag for field, flag in _REQUIRED_FLAGS.items() if not descriptor.get(field)]:
+        yield f"\nTo finish, run `leopold decisions use {name} {' '.join(lacking)}`."
     if not descriptor.get("calibrated"):
         yield (
             f"\n{name} is uncalibrated, so the shipped thresholds do not carry over to it. In each "

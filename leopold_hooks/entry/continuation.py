@@ -6,6 +6,11 @@ import sys
 from leopold_hooks.store.project import session_project
 from leopold_hooks.store.state import State
 
+_USAGE = """\
+leopold-continue is the Stop hook that `leopold init` wires into Claude Code and Codex.
+It reads one event as JSON on stdin. To have it hand out a plan's items, run: leopold start --run
+"""
+
 
 def _reply(payload: dict[str, object]) -> dict[str, str]:
     project = session_project(str(payload.get("cwd") or "."))
@@ -32,6 +37,9 @@ def _reply(payload: dict[str, object]) -> dict[str, str]:
 
 
 def main() -> int:
+    if {"-h", "--help"} & {*sys.argv} or sys.stdin.isatty():
+        sys.stdout.write(_USAGE)
+        return 0
     try:
         reply = _reply(json.loads(sys.stdin.buffer.read()))
     except Exception as error:

@@ -35,8 +35,12 @@ def read_document(path: str) -> object:
     try:
         with open(path, "rb") as file:
             data = file.read(_LARGEST_FILE + 1)
+    except FileNotFoundError:
+        raise InputError(
+            f"There is no {name}. Write it, or add a shipped one with `leopold decisions use`."
+        ) from None
     except OSError as error:
-        raise InputError(f"{name} cannot be read: {error.strerror}.") from None
+        raise InputError(f"{name} cannot be read: {error.strerror}. Mend or move it.") from None
     if len(data) > _LARGEST_FILE:
         raise InputError(f"{name} is larger than 1 MiB. Shorten it.")
     return parse_json(data, name)

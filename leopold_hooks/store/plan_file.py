@@ -24,7 +24,9 @@ def read_plan_text(path: str) -> str:
     except IsADirectoryError:
         raise InputError(f"{path} is a folder. Name the plan's Markdown file.") from None
     except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror}.") from None
+        raise InputError(
+            f"Cannot read {path}: {error.strerror}. Mend it, or name another."
+        ) from None
     if len(data) > MAX_BYTES:
         raise InputError(f"{path} is over the limit of {MAX_MEBIBYTES} MiB. Split the plan.")
     return decode(data, path)

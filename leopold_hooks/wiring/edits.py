@@ -38,9 +38,11 @@ def read_text(path: Path) -> str | None:
     except FileNotFoundError:
         return None
     except OSError as error:
-        raise InputError(f"{shown(path)} cannot be read: {error.strerror}.") from None
+        raise InputError(
+            f"{shown(path)} cannot be read: {error.strerror}. Mend or move it."
+        ) from None
     if len(data) > _SIZE_LIMIT:
-        raise InputError(f"{shown(path)} is over {_SIZE_LIMIT >> 20} MB, too large for a config.")
+        raise InputError(f"{shown(path)} is over {_SIZE_LIMIT >> 20} MB. Shorten or move it.")
     return decode(data, shown(path))
 
 

@@ -124,7 +124,9 @@ def _pre_commit(site: Site, *words: str) -> None:
     done = subprocess.run(command, cwd=site.top, capture_output=True, text=True)
     if done.returncode:
         said = one_line(done.stdout + done.stderr, 300)
-        raise LeopoldError(f"`pre-commit {words[0]}` failed: {said}")
+        raise LeopoldError(
+            f"`pre-commit {words[0]}` failed: {said.removesuffix('.')}. Mend that, then try again."
+        )
 
 
 def install(site: Site, receipt: Receipt) -> None:

@@ -194,7 +194,7 @@ def test_a_delay_past_the_deadline_is_not_waited_for(provider, ask_triage):
         ("config", '{\n"provider": "jev",\n}', "no_provider", "config.json:3: this is not valid"),
         ("config", '{"Provider": "jev"}', "no_provider", "Did you mean provider?"),
         ("config", '{"provider": "a", "providers": {"a": 1}}', "validation", "providers.a must be"),
-        ("triage", None, "no_catalog", "triage.json cannot be read"),
+        ("triage", None, "no_catalog", "There is no triage.json"),
         ("triage", '{"version": 1, "version": 2}', "no_catalog", '"version" is given twice'),
         ("triage", "{}", "validation", "triage.json: version is missing."),
     ],
