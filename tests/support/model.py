@@ -9,7 +9,6 @@ assert "refused" in model.results[0]
 import json
 import threading
 from dataclasses import dataclass, field
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from tests.support.model_wire import (
     error_body,
@@ -18,6 +17,7 @@ from tests.support.model_wire import (
     read_history,
     responses_events,
 )
+from tests.support.server import Handler, LoopbackServer
 
 
 @dataclass(frozen=True)
@@ -93,29 +93,18 @@ class Conversation:
         return self.prompts[-1]
 
 
-class ScriptedModel:
+class ScriptedModel(LoopbackServer):
     """`script` is a list of turns, or `respond(conversation) -> turn`, which may block.
 
     A list may hold such functions too.
     """
 
     def __init__(self, script):
-        self.requests = []
+        super().__init__(_Handler)
         self._script = script if callable(script) else list(script)
         self._sessions = {}
         self._failures = 0
         self._lock = threading.Lock()
-        self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
-        self._server.model = self
-        self.url = f"http://127.0.0.1:{self._server.server_port}"
-
-    def __enter__(self):
-        threading.Thread(target=self._server.serve_forever, args=(0.02,), daemon=True).start()
-        return self
-
-    def __exit__(self, *_):
-        self._server.shutdown()
-        self._server.server_close()
 
     @property
     def conversations(self):
@@ -150,36 +139,18 @@ class ScriptedModel:
         return self._script.pop(0)
 
 
-class _Handler(BaseHTTPRequestHandler):
-    def log_message(self, *_):
-        pass
-
+class _Handler(Handler):
     def do_POST(self):
-        request = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        request = self.read_body()
         path = self.path.partition("?")[0]
         client = {"/v1/messages": "claude", "/v1/responses": "codex"}.get(path)
         if client is None:
             return self.send_error(404)
         body = json.loads(request)
-        turn, number = self.server.model.answer(client, body)
+        turn, number = self.server.answer(client, body)
         if isinstance(turn, Fail):
-            return self._send(turn.status, "application/json", error_body(turn), turn.headers)
+            return self.reply(turn.status, error_body(turn), turn.headers)
         encode = messages_events if client == "claude" else responses_events
         events = encode(turn, number, body["model"])
         stream = "".join(f"event: {e['type']}\ndata: {json.dumps(e)}\n\n" for e in events)
-        return self._send(200, "text/event-stream", stream, {})
-
-    def _send(self, status, kind, text, headers):
-        data = text.encode()
-        try:
-            self.send_response(status)
-            for name, value in {
-                "Content-Type": kind,
-                "Content-Length": len(data),
-                **headers,
-            }.items():
-                self.send_header(name, str(value))
-            self.end_headers()
-            self.wfile.write(data)
-        except ConnectionError:
-            pass  # the test has killed the client
+        return self.reply(200, stream, {"Content-Type": "text/event-stream"})

@@ -9,11 +9,10 @@ import math
 import socket
 import struct
 import threading
-from contextlib import suppress
 from dataclasses import dataclass, field
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from tests.support.box import CHECKOUT
+from tests.support.server import Handler, LoopbackServer
 
 MODEL = "jev-1.13.0"
 
@@ -78,26 +77,18 @@ def completion(label, candidates=None, tokens=('{"', "answer", '":', ' "', "§",
     return Reply({"model": "served-model", "choices": [{"message": message, "logprobs": logprobs}]})
 
 
-class ScriptedProvider:
+class ScriptedProvider(LoopbackServer):
     """Each turn is a reply, a misbehaviour, or a function of the request. The last one repeats."""
 
     def __init__(self, *turns):
-        self.requests = []
+        super().__init__(_Handler)
         self.is_closed = threading.Event()
         self.was_hung_up_on = threading.Event()
         self.script(*turns)
-        self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
-        self._server.provider = self
-        self.url = f"http://127.0.0.1:{self._server.server_port}"
-
-    def __enter__(self):
-        threading.Thread(target=self._server.serve_forever, args=(0.005,), daemon=True).start()
-        return self
 
     def __exit__(self, *_):
         self.is_closed.set()
-        self._server.shutdown()
-        self._server.server_close()
+        super().__exit__()
 
     def script(self, *turns):
         self._turns = list(turns)
@@ -108,13 +99,10 @@ class ScriptedProvider:
         return turn(request.body) if callable(turn) else turn
 
 
-class _Handler(BaseHTTPRequestHandler):
-    def log_message(self, *_):
-        pass
-
+class _Handler(Handler):
     def do_POST(self):
-        provider = self.server.provider
-        body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        provider = self.server
+        body = json.loads(self.read_body())
         headers = {name.lower(): value for name, value in self.headers.items()}
         turn = provider.answer(Received(self.path, headers, body))
         if turn == HANG:
@@ -127,26 +115,17 @@ class _Handler(BaseHTTPRequestHandler):
         elif turn == TRICKLE_BODY:
             self._trickle(b"HTTP/1.1 200 OK\r\nContent-Length: 1000000\r\n\r\n")
         else:
-            self._send(turn)
+            text = turn.body if isinstance(turn.body, str) else json.dumps(turn.body)
+            self.reply(turn.status, text, turn.headers)
 
     def _trickle(self, opening):
-        provider = self.server.provider
+        provider = self.server
         try:
             self.wfile.write(opening)
             while not provider.is_closed.wait(0.02):
                 self.wfile.write(b" ")
         except ConnectionError:
             provider.was_hung_up_on.set()
-
-    def _send(self, reply):
-        data = (reply.body if isinstance(reply.body, str) else json.dumps(reply.body)).encode()
-        headers = {"Content-Type": "application/json", "Content-Length": len(data), **reply.headers}
-        with suppress(ConnectionError):
-            self.send_response(reply.status)
-            for name, value in headers.items():
-                self.send_header(name, str(value))
-            self.end_headers()
-            self.wfile.write(data)
 
 
 def shipped_catalog(name):
