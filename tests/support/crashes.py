@@ -31,6 +31,7 @@ _PLAN = """\
       @on exit!=0 -> 4
 - [ ] (after: 2) @tool python -S step.py 3 0
 - [ ] (after: 2) @tool python -S step.py 4 0
+      @on fail -> 5
       @on ok -> 6
 - [ ] (after: 4) @tool python -S step.py 5 0
 - [ ] (after: 4) @tool python -S step.py 6 0
