@@ -1,4 +1,4 @@
-import sys
+import os
 
 import click
 
@@ -23,6 +23,6 @@ def command(index: int, plan: str | None) -> None:
     project = require_project()
     board, top = current_board(project, plan), require_repository(project.root).top
     if changes := load_changes(board, top, board.record(board.item(index))):
-        click.echo(patch(top, changes, "--color" if sys.stdout.isatty() else "--binary"), nl=False)
+        click.echo(patch(top, changes, "--color" if os.isatty(1) else "--binary"), nl=False)
     else:
         click.echo(f"No changes are recorded for item {index}.", err=True)

@@ -1,6 +1,7 @@
 import click
 
 from leopold_hooks.engine.running.switch import stop
+from leopold_hooks.engine.runtime.progress import Terminal
 from leopold_hooks.store.project import require_project
 
 
@@ -12,7 +13,7 @@ def command() -> None:
     Example:
       leopold stop
     """
-    if pid := stop(require_project()):
+    if pid := stop(require_project(), Terminal()):
         click.echo(f"The driver (process {pid}) stops after its present step, and unlocks git.")
     else:
         click.echo("Git is unlocked.")

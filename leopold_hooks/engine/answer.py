@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from leopold_hooks.engine.running.resume import open_records
+from leopold_hooks.engine.running.resume import open_records, recover
 from leopold_hooks.engine.running.run import Ending, Run
 from leopold_hooks.engine.running.settle import conclude
 from leopold_hooks.engine.standing.board import title
@@ -39,6 +39,8 @@ def _write_down(run: Run, item: Item, fork: str, decision: str) -> None:
 
 def answer(run: Run, index: int, signals: dict[str, str], note: str) -> None:
     board = run.board
+    if not board.is_live:
+        recover(run)
     item = board.item(index)
     record = board.record(item)
     is_final = bool(record.owed) or (item.kind == "human" and board.routing.can_start(item))
@@ -50,7 +52,7 @@ def answer(run: Run, index: int, signals: dict[str, str], note: str) -> None:
     if is_question and not said:
         raise InputError(f"Item {index} asks: {record.question} Answer with --note TEXT.")
 
-    open_records(board)
+    open_records(run)
     if is_final:
         changes = load_changes(board, run.main.repository.top, record)
         ending = Ending(True, said or "approved", said or "approved", signals)

@@ -29,6 +29,7 @@ from leopold_hooks.store.events import log_event
 from leopold_hooks.store.records import Record
 
 _SUBJECT_WIDTH = 72
+_HOOK_CONFIG = ".pre-commit-config.yaml"
 _UNFINISHED = ("MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "rebase-merge", "rebase-apply")
 
 
@@ -108,10 +109,7 @@ class Committer:
         message = commit_message(board, record)
         if tree != head and not self._git_commit(tree, message):
             board.save(replace(record, refused_at=record.refused_at or files))
-            raise LeopoldError(
-                f"git refused the commit of {name}. Mend what it reports, then `leopold commit` "
-                "goes on from there, with your fixes to that item's files."
-            )
+            raise LeopoldError(f"git refused the commit of {name}. {self._advice(tree, files)}")
         commit = resolve(top, "HEAD") or head
         self._catch_index_up(head, unfixed)
         board.save(replace(record, commit=commit, refused_at=""))
@@ -119,9 +117,22 @@ class Committer:
             yield f"Nothing of {name} is left to commit."
         else:
             log_event(
-                board.folder.project, "committed", item=record.text, commit=commit, actor="user"
+                board.folder.project, "committed", text=record.text, commit=commit, actor="user"
             )
             yield f"{commit[:10]} {name}: {message.splitlines()[0]}"
+
+    def _advice(self, tree: str, files: str) -> str:
+        changes = changes_between(self._top, tree, files)
+        if any(change.path == _HOOK_CONFIG and change.old for change in changes):
+            # pre-commit then asks for `git add`, which does not reach the item's own index.
+            return (
+                f"pre-commit does not run while {_HOOK_CONFIG} has uncommitted changes: "
+                f"`git commit :/{_HOOK_CONFIG}` first, then `leopold commit`."
+            )
+        return (
+            "Mend what it reports, then `leopold commit` goes on from there, "
+            "with your fixes to that item's files."
+        )
 
     def _git_commit(self, tree: str, message: str) -> bool:
         """From an index of its own, so that what else is staged stays out."""

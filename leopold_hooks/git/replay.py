@@ -20,7 +20,6 @@ from leopold_hooks.git.trees import (
     all_changes,
     entries_of,
     head_tree,
-    is_run_file,
     reverse,
     scratch_index,
     staged_tree,
@@ -114,13 +113,18 @@ def stage(repository: Repository, changes: list[Change]) -> list[str]:
     return conflicts
 
 
-def unstage_swept_up(top: str, before: Moment, after: Moment) -> None:
-    """Undo what a `git add -A` did to the files that were dirty before."""
-    if before.staged and after.staged and before.staged != after.staged:
-        dirty = {change.path for change in all_changes(top, before.staged, before.files)}
-        uncommitted = {change.path for change in all_changes(top, head_tree(top), after.staged)}
-        added = (c for c in all_changes(top, before.staged, after.staged) if c.path in uncommitted)
-        set_staged(top, reverse(c for c in added if c.path in dirty or is_run_file(c.path)))
+def restore_index(top: str, before: Moment, after: Moment) -> None:
+    """Undo what `git add` or `git stash pop` did to the index, but not what a commit did."""
+    if not (before.staged and after.staged) or before.staged == after.staged:
+        return
+
+    def paths(old: str, new: str) -> set[str]:
+        return {change.path for change in all_changes(top, old, new)}
+
+    head, dirty = head_tree(top), paths(before.staged, before.files)
+    uncommitted = paths(head, after.staged) | (paths(head, after.files) - dirty)
+    moved = all_changes(top, before.staged, after.staged)
+    set_staged(top, reverse(change for change in moved if change.path in uncommitted))
 
 
 def write_files(repository: Repository, changes: list[Change]) -> list[str]:

@@ -41,11 +41,6 @@ def ensure_ignored(project: Project) -> None:
         write_starter(project, ".gitignore")
 
 
-def worktree_keys(project: Project) -> list[str]:
-    """The items that have a worktree."""
-    return [folder.name for folder in Path(project.path(WORKTREES)).glob("*")]
-
-
 def unique_name(stem: str) -> str:
     now = time.time_ns() // 1_000_000
     return f"{stem}-{time.strftime('%Y%m%dT%H%M%S', time.gmtime(now // 1000))}.{now % 1000:03}Z"
@@ -66,9 +61,20 @@ class RunFolder:
         for name in ("outputs", "out", "logs"):
             (self.path / name).mkdir(parents=True, exist_ok=True)
 
-    def archive(self) -> None:
-        if self.path.exists():
-            self.path.rename(self.path.with_name(unique_name(self.path.name)))
+    def archive(self) -> str | None:
+        """Returns the archive's path in the project, if there was anything to archive."""
+        if not self.path.exists():
+            return None
+        archive = self.path.rename(self.path.with_name(unique_name(self.path.name)))
+        return os.path.relpath(archive, self.project.root)
+
+    def worktree(self, key: str) -> Path:
+        """Named for the plan too: after a crash, only that plan's run can collect its work."""
+        return Path(self.project.path(WORKTREES, f"{key}.{self.path.name}"))
+
+    def worktrees(self) -> list[Path]:
+        pattern = self.worktree("*")
+        return list(pattern.parent.glob(pattern.name))
 
     def output_path(self, key: str) -> Path:
         return self.path / "outputs" / key

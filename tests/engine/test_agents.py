@@ -294,6 +294,20 @@ def test_a_killed_driver_takes_the_agents_commands_with_it(box, harness):
     assert "quiet" in run(box, [still, report()], "--no-review", harness=harness).results[0]
 
 
+def test_work_in_a_killed_drivers_worktree_outlasts_another_plan_and_fresh(box):
+    box.plan("- [ ] Build\n")
+    box.write("other.md", "- [ ] @tool true\n")
+    with ScriptedModel([Shell("echo half > made; sleep 300")]) as model:
+        connect(box, model)
+        with running_driver(box, "--harness", ONE_CLIENT, "--parallel", "2"):
+            wait_for(lambda: any(box.root.glob(".leopold/worktrees/*/made")))
+    box.leopold("run", "--plan", "other.md")
+    box.leopold("run", "--fresh", env={"LEOPOLD_MAX_ITERATIONS": "0"}, status=3)
+    (kept,) = box.root.glob(".leopold/runs/*/kept/*")
+    box.git("apply", kept)
+    assert box.read("made") == "half\n"
+
+
 def test_what_an_agent_sweeps_into_the_index_is_taken_out_again(box):
     box.write("README.md", "An app.\nMy own line.\n")
     box.plan("- [ ] Tidy\n")

@@ -68,3 +68,24 @@ def test_edits_that_cannot_be_told_apart_or_were_taken_back_stay_out(box):
     box.git("rm", "-qf", "unwanted")
     assert "your edits too: draft.txt" in box.leopold("commit").stdout
     assert changed_by(box, "HEAD") == ["A", "kept"]
+
+
+def test_a_redone_item_is_committed_before_those_that_build_on_it(box):
+    box.plan("- [ ] @tool test -e f || echo 1 > f\n- [ ] @tool echo 2 > f\n")
+    box.leopold("run")
+    box.leopold("run", "--redo", "1")
+    box.leopold("commit")
+    assert (box.git("show", "HEAD~1:f"), box.git("show", "HEAD:f"), staged(box)) == ("1", "2", [])
+
+
+def test_it_names_the_way_past_an_uncommitted_pre_commit_configuration(box):
+    box.write(".pre-commit-config.yaml", "repos: []\n")
+    box.commit()
+    box.run("pre-commit", "install")
+    box.write(".pre-commit-config.yaml", "repos: []  # as `init` leaves it\n")
+    box.plan("- [ ] @tool touch made\n")
+    box.leopold("run")
+    assert "`git commit :/.pre-commit-config.yaml`" in box.leopold("commit", status=1).stderr
+    box.git("commit", ":/.pre-commit-config.yaml", "-m", "Add a hook")
+    box.leopold("commit")
+    assert changed_by(box, "HEAD") == ["A", "made"]

@@ -45,6 +45,17 @@ def test_a_killed_driver_leaves_no_orphan_and_the_lock_on(box):
     assert (box.git("show", ":held"), state_file(box)["active"]) == ("x\nx", False)
 
 
+def test_what_the_person_edits_after_a_crash_and_stop_is_not_the_items(box):
+    box.plan(HELD)
+    with running_driver(box):
+        wait_for((box.root / "held").exists)
+    box.leopold("stop")
+    box.write("mine", "")
+    release(box)
+    box.leopold("run")
+    assert staged(box) == ["held"]
+
+
 def test_sigterm_ends_the_children_and_leaves_a_resumable_run(box):
     box.plan(HELD)
     with running_driver(box) as driver:

@@ -2,9 +2,9 @@
 
 from dataclasses import replace
 
-from leopold_hooks.engine.nodes.exchange import ACCESS, Exchange
+from leopold_hooks.engine.nodes.exchange import Exchange
 from leopold_hooks.engine.nodes.review import review
-from leopold_hooks.engine.running.run import Ending, Job, Run
+from leopold_hooks.engine.running.run import READ_ONLY, Ending, Job, Run
 from leopold_hooks.engine.runtime.sessions import Session, SessionError
 from leopold_hooks.git.trees import capture, changes_between, tree_with
 from leopold_hooks.harness.session import Request
@@ -29,7 +29,7 @@ def _set_up_worktree(run: Run, job: Job) -> Ending | None:
 
 def _attempt(run: Run, job: Job, exchange: Exchange) -> Ending:
     step: str | Ending = exchange.open()
-    access, settings = ACCESS[job.item.kind], run.settings
+    access, settings = READ_ONLY.get(job.item.kind, "write"), run.settings
     model = settings.model if access == "write" else settings.review_model or settings.model
     request = Request("", job.cwd, access, model=model, effort=exchange.effort.level)
     session = Session(run, job.task, request)

@@ -12,22 +12,14 @@ from leopold_hooks.engine.nodes.briefing import brief_text, describe_report, ite
 from leopold_hooks.engine.nodes.checks import RedCheck, run_checks
 from leopold_hooks.engine.nodes.person import needs_person, record_decision
 from leopold_hooks.engine.proposals.feedback import take_amendments
-from leopold_hooks.engine.running.run import Ending, Job, Run
+from leopold_hooks.engine.running.run import READ_ONLY, Ending, Job, Run
 from leopold_hooks.engine.running.settle import routes_taken
 from leopold_hooks.engine.runtime.prompts import bullets, fenced, paragraphs, template
 from leopold_hooks.engine.standing.board import title
 from leopold_hooks.engine.standing.changes import name_files
 from leopold_hooks.graph.outcomes import owed_keys
-from leopold_hooks.harness.session import Access
 from leopold_hooks.parsing.replies import Report, read_decision, read_report
 
-ACCESS: dict[str, Access] = {
-    "work": "write",
-    "human": "write",
-    "verify": "verify",
-    "gate": "read",
-    "feedback": "read",
-}
 _MAX_QUESTIONS = 3
 Reviewer = Callable[[Run, Job, Effort, str, int], list[str]]
 
@@ -98,8 +90,10 @@ class Exchange:
         turn = self.turn
         turn.decision = read_decision(reply) or turn.decision
         report = read_report(reply) or read_report(turn.standing_reply)
-        if not (turn.is_reminded and turn.prose):
-            turn.prose = (report.prose if report else reply.strip()) or turn.prose
+        prose = report.prose if report else reply.strip()
+        # A later "Mended it." must not take the place of the output that other items read.
+        if not (turn.is_reminded and turn.prose) and prose not in turn.prose:
+            turn.prose = paragraphs(turn.prose, prose)
         if report is None:
             return self._remind("Your reply has no status block that can be read.")
         turn.signals |= report.signals
@@ -117,8 +111,8 @@ class Exchange:
     def end(self, summary: str, *, ok: bool = False, blocked: bool = False) -> Ending:
         item, turn = self._item, self.turn
         signals = turn.signals
-        if ACCESS[item.kind] != "write":
-            if edited := [change.path for change in self._job.changes()]:
+        if item.kind in READ_ONLY:
+            if edited := [change.path for change in self._run.changes_of(self._job)]:
                 self._run.log("review_node_edited", item=item.text, index=item.index, files=edited)
                 summary = f"it may only read, and yet these changed: {name_files(edited)}"
                 ok, blocked, signals = False, False, {}
@@ -152,7 +146,9 @@ class Exchange:
 
     def _check(self, reply: str) -> str | Ending | None:
         run, job, turn = self._run, self._job, self.turn
-        is_checked = self._item.kind == "work" or (self._item.kind == "human" and job.changes())
+        is_checked = self._item.kind == "work" or (
+            self._item.kind == "human" and run.changes_of(job)
+        )
         if not (run.settings.check and is_checked):
             return None
         run.progress.show(job.task, "checks")

@@ -60,7 +60,7 @@ def lenses(run: Run, job: Job, effort: Effort) -> list[str]:
 
 def review(run: Run, job: Job, effort: Effort, summary: str, round_number: int) -> list[str]:
     """What must be mended before the item is ticked."""
-    item, diff = describe_item(run, job), describe_diff(run, job, job.changes())
+    item, diff = describe_item(run, job), describe_diff(run, job, run.changes_of(job))
     model = run.settings.review_model or run.settings.model
     panel, blockers, unread = lenses(run, job, effort), [], []
     for lens in panel:

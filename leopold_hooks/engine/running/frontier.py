@@ -48,7 +48,8 @@ def raise_if_unticked(board: Board) -> None:
         raise Halt(
             Stop.UNTICKED,
             f"Item {numbers} is recorded as done but is not ticked (`git stash` can do that). "
-            f"Tick it, or do it again with `leopold run --redo {unticked[0].index}`.",
+            f"Tick it, or do it again with `leopold run --redo {unticked[0].index}`. "
+            "`leopold run --fresh` does every unticked item again.",
         )
 
 

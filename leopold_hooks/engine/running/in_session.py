@@ -1,5 +1,6 @@
 """The in-session engine: the person's own open client does the items, one for each turn."""
 
+import os
 import secrets
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, replace
@@ -7,20 +8,20 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from leopold_hooks.engine.nodes.exchange import ACCESS, Exchange, Turn
+from leopold_hooks.engine.nodes.exchange import Exchange, Turn
 from leopold_hooks.engine.nodes.tools import run_tool
 from leopold_hooks.engine.running.frontier import next_item, outcome
 from leopold_hooks.engine.running.jobs import start_job, suspend
 from leopold_hooks.engine.running.lifecycle import as_halt, begin, end, seated_run
 from leopold_hooks.engine.running.resume import open_records, recover
-from leopold_hooks.engine.running.run import Ending, Job, Run
+from leopold_hooks.engine.running.run import READ_ONLY, Ending, Job, Run
 from leopold_hooks.engine.running.settle import settle
 from leopold_hooks.engine.runtime.progress import Progress, Transcript
 from leopold_hooks.engine.runtime.prompts import template
 from leopold_hooks.engine.runtime.stops import Halt, Stop
 from leopold_hooks.engine.standing.board import Board
 from leopold_hooks.engine.standing.changes import load_changes
-from leopold_hooks.engine.standing.status import current_board
+from leopold_hooks.engine.standing.status import current_board, current_plan
 from leopold_hooks.errors import LeopoldError
 from leopold_hooks.git.trees import Moment, capture
 from leopold_hooks.parsing.settings import Settings
@@ -69,7 +70,7 @@ def _job_in_hand(run: Run, stored: dict[str, Any]) -> Job | None:
 def _keep_turn(run: Run, job: Job, turn: Turn, files: str, idle: int) -> None:
     staged = run.main.moment.staged
     stored = {"key": job.key, "staged": staged, "files": files, "idle": idle, **asdict(turn)}
-    update_state(run.project, turn=stored, read_only=ACCESS[job.item.kind] != "write")
+    update_state(run.project, turn=stored, read_only=job.item.kind in READ_ONLY)
 
 
 def _hear(run: Run, job: Job, stored: dict[str, Any], reply: str) -> str | Ending:
@@ -113,13 +114,12 @@ def _work_on(run: Run, job: Job, move: Callable[[], str | Ending]) -> str | None
 
 def _advance(run: Run, stored: dict[str, Any], reply: str) -> str:
     """Settle items until one needs the agent, and return what to tell it. Halts at the end."""
-    open_records(run.board)
-    run.board.is_edited = True  # anything may have happened to the plan since the last turn
-    if job := _job_in_hand(run, stored):
-        prompt = _work_on(run, job, partial(_hear, run, job, stored, reply))
-    else:
+    job = _job_in_hand(run, stored)
+    if job is None:
         recover(run)
-        prompt = None
+    open_records(run)
+    run.board.is_edited = True  # anything may have happened to the plan since the last turn
+    prompt = _work_on(run, job, partial(_hear, run, job, stored, reply)) if job else None
     while prompt is None:
         item = next_item(run)
         if item is None:
@@ -148,9 +148,11 @@ def take_turn(project: Project, state: State, session_id: str, reply: str) -> Ha
     return Handover(None, [*transcript.lines, message])
 
 
-def put_item_down(project: Project) -> None:
-    """The item in hand keeps what has changed until now, and nothing that the person does next."""
-    if stored := State(project).fields.get("turn"):
-        with seated_run(current_board(project), Settings(), Transcript()) as run:
-            if job := _job_in_hand(run, stored):
+def put_items_down(project: Project, progress: Progress) -> None:
+    """A begun item keeps what has changed until now, and nothing that the person does next."""
+    state = State(project)
+    if state.is_locked and state.owner.get("engine") and os.path.exists(current_plan(project)):
+        with seated_run(current_board(project), Settings(), progress) as run:
+            if job := _job_in_hand(run, state.fields.get("turn", {})):
                 suspend(run, job, Halt(Stop.ASKED_TO_STOP, "Stopped."))
+            recover(run)

@@ -21,7 +21,7 @@ from leopold_hooks.engine.standing.board import Board
 from leopold_hooks.engine.standing.changes import list_changes, name_files
 from leopold_hooks.errors import LeopoldError
 from leopold_hooks.git.repository import require_repository
-from leopold_hooks.git.trees import capture, changes_between, head_tree
+from leopold_hooks.git.trees import capture, head_tree
 from leopold_hooks.graph.report import format_findings
 from leopold_hooks.graph.route import Status
 from leopold_hooks.parsing.settings import Settings
@@ -57,7 +57,7 @@ def preflight(project: Project, path: str, settings: Settings) -> Board:
 def seated_run(board: Board, settings: Settings, progress: Progress) -> Iterator[Run]:
     """A run that is the project's only one, with no process left of an earlier one."""
     project = board.folder.project
-    main = MainTree(require_repository(project.root))
+    main = MainTree(require_repository(project.root), board.path)
     ensure_ignored(project)
     with take_seat(project), after_orphans(project) as witness:
         board.refresh()
@@ -70,12 +70,11 @@ def seated_run(board: Board, settings: Settings, progress: Progress) -> Iterator
 def _list_dirty(run: Run) -> None:
     """The changes in the tree that no item made."""
     board, top = run.board, run.main.repository.top
-    changed = changes_between(top, head_tree(top), capture(run.main.repository).files)
+    changed = run.main.work_between(head_tree(top), capture(run.main.repository).files)
     in_tree = (record for record in board.records.values() if not (record.commit or record.kept))
     by_items = {(c.path, c.new) for record in in_tree for c in list_changes(board, record)}
-    run.dirty = {change.path for change in changed if (change.path, change.new) not in by_items}
-    if run.dirty:
-        files = sorted(run.dirty)
+    run.main.dirty = {change for change in changed if (change.path, change.new) not in by_items}
+    if files := sorted(change.path for change in run.main.dirty):
         run.log("dirty_at_start", files=files)
         run.progress.say(f"Your uncommitted changes stay as they are: {name_files(files)}")
 
@@ -105,8 +104,8 @@ def begin(
         parallel=settings.parallel,
         review=settings.review,
     )
-    open_records(board, fresh=fresh)
     recover(run)
+    open_records(run, fresh=fresh)
     reopen(board, [board.routing.items[index] for index in redo])
     retry_failures(board)
     raise_if_unticked(board)

@@ -8,9 +8,12 @@ from leopold_hooks.engine.running.main_tree import MainTree
 from leopold_hooks.engine.runtime.sessions import Runtime
 from leopold_hooks.engine.standing.board import Board
 from leopold_hooks.git.repository import Repository
-from leopold_hooks.git.trees import Change, capture, changes_between, compose
+from leopold_hooks.git.trees import Change, capture, compose
+from leopold_hooks.harness.session import Access
 from leopold_hooks.parsing.plan.model import Item
 from leopold_hooks.store.records import Record
+
+READ_ONLY: dict[str, Access] = {"verify": "verify", "gate": "read", "feedback": "read"}
 
 
 @dataclass(kw_only=True)
@@ -19,8 +22,6 @@ class Run(Runtime):
     main: MainTree
     #: The checks that have failed since before any agent worked.
     red_checks: set[str] = field(default_factory=set)
-    #: The files that the person had changed before the run.
-    dirty: set[str] = field(default_factory=set)
 
     def __post_init__(self) -> None:
         self.variables["LEOPOLD_OUT"] = str(self.board.folder.numbered_outputs)
@@ -28,6 +29,11 @@ class Run(Runtime):
     def folder_in(self, repository: Repository) -> Path:
         """The project's folder in a work tree, since it need not be the repository's root."""
         return Path(repository.top, os.path.relpath(self.project.root, self.main.repository.top))
+
+    def changes_of(self, job: "Job") -> list[Change]:
+        """What an item has changed so far."""
+        now = capture(job.repository).files
+        return compose(job.carried, self.main.work_between(job.before, now))
 
 
 @dataclass
@@ -42,18 +48,12 @@ class Job:
     repository: Repository
     cwd: Path
     #: The tree from which it started, and what it had changed in the main tree before that.
-    before: str = ""
+    before: str
     carried: list[Change] = field(default_factory=list)
 
     @property
     def task(self) -> str:
         return f"item {self.item.index}"
-
-    def changes(self) -> list[Change]:
-        if not self.before:
-            return self.carried
-        now = capture(self.repository).files
-        return compose(self.carried, changes_between(self.repository.top, self.before, now))
 
 
 @dataclass(frozen=True)

@@ -46,9 +46,9 @@ def _is_set_aside(run: Run, item: Item, record: Record) -> bool:
     """Whether a failed item's edits must leave the tree, because other items go on.
 
     A tool's handler is the exception: what the tool left, a report or a half-migrated database,
-    is what it works on.
+    is what it works on. Nor do files leave while another tool is in the tree: they may be its own.
     """
-    if record.state != "failed" or (record.routes and item.kind == "tool"):
+    if record.state != "failed" or (record.routes and item.kind == "tool") or run.main.occupants:
         return False
     routing = run.board.routing
     return not routing.is_halted and bool(routing.next() or routing.having(Status.RUNNING))
@@ -105,7 +105,8 @@ def _announce(run: Run, item: Item, record: Record, routes: list[Route]) -> None
 
 
 def _name_shared_files(run: Run, changes: list[Change], unstaged: list[str]) -> None:
-    shared = [change.path for change in changes if change.path in run.dirty - set(unstaged)]
+    dirty = {change.path for change in run.main.dirty} - set(unstaged)
+    shared = [change.path for change in changes if change.path in dirty]
     if shared:
         message = "You had edited these too, and only the item's part is staged"
         run.progress.say(f"  {message}: {name_files(shared)}", "yellow")
@@ -130,6 +131,7 @@ def carry_out(run: Run, record: Record, changes: list[Change] | None = None) -> 
             run.progress.say(f"  Changed meanwhile, and left alone: {name_files(left)}", "yellow")
         run.main.discount(moved)
     if record.kept:
+        stage(repository, moved)  # it may have staged its edits itself
         run.progress.say(f"  Its edits are set aside. `git apply {record.kept}` brings them back.")
     elif changes and (record.state == "done" or record.routes):
         _name_shared_files(run, changes, stage(repository, changes))
@@ -158,7 +160,8 @@ def settle(run: Run, job: Job, ending: Ending) -> None:
     else:
         if job.key not in run.board.by_key:
             run.progress.say(f"  {job.task} left the plan while it ran; nothing is ticked for it.")
-        record = Record(job.key, job.earlier.text, apart=job.is_apart, answers=job.earlier.answers)
+        was = job.earlier
+        record = Record(job.key, was.text, order=was.order, apart=job.is_apart, answers=was.answers)
         conclude(run, run.board.by_key.get(job.key, job.item), record, ending, changes)
     if job.is_apart:
-        clear_worktree(run, job.key)
+        clear_worktree(run, run.board.folder.worktree(job.key))

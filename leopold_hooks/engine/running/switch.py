@@ -1,6 +1,7 @@
 """`leopold start` and `stop`: the lock for a person's own open client."""
 
-from leopold_hooks.engine.running.in_session import put_item_down
+from leopold_hooks.engine.running.in_session import put_items_down
+from leopold_hooks.engine.runtime.progress import Progress
 from leopold_hooks.engine.runtime.stops import Stop
 from leopold_hooks.git.repository import require_repository
 from leopold_hooks.store.driver_seat import live_driver, take_seat
@@ -22,13 +23,13 @@ def lock_git(project: Project) -> None:
     log_event(project, "locked", actor="user")
 
 
-def stop(project: Project) -> int | None:
+def stop(project: Project, progress: Progress) -> int | None:
     """Returns the process id of a driver that was asked to stop, and will unlock git itself."""
     if pid := live_driver(project):
         give_token(project, STOP)
         return pid
     try:
-        put_item_down(project)
+        put_items_down(project, progress)
     finally:
         turn_off(project, Stop.ASKED_TO_STOP)
     log_event(project, "stop", reason=Stop.ASKED_TO_STOP, actor="user")

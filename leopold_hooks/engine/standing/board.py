@@ -87,10 +87,10 @@ class Board:
         return record
 
     def ending(self, record: Record, routes: Iterable[Route]) -> Record:
-        """The record with its routes latched, and the next place in the order."""
+        """The record with its routes latched, and a place in the order unless it has kept one."""
         self.ended += 1
         taken = [[route.when, self.keys.get(route.target, "")] for route in routes]
-        return replace(record, routes=taken, order=self.ended, before="")
+        return replace(record, routes=taken, order=record.order or self.ended, before="")
 
     def latch(self, item: Item, record: Record) -> Latch:
         """A target is found by its key or, if it was reworded since, by the route's condition."""

@@ -1,6 +1,7 @@
 """`leopold status`: where the run stands, and what the person can do next."""
 
 import os
+import shlex
 from dataclasses import dataclass
 
 from leopold_hooks.engine.commits import committable
@@ -52,8 +53,8 @@ def current_board(project: Project, path: str | None = None) -> Board:
 
 
 def run_command(board: Board) -> str:
-    plan = board.folder.plan
-    return "leopold run" + f" --plan {os.path.relpath(board.path)}" * (plan != DEFAULT_PLAN)
+    option = f" --plan {shlex.quote(os.path.relpath(board.path))}"
+    return "leopold run" + option * (board.folder.plan != DEFAULT_PLAN)
 
 
 def _step_for_a_stopped_run(board: Board) -> str | None:

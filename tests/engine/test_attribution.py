@@ -1,0 +1,86 @@
+"""Whose change is it: the item's, another item's, the person's or the driver's?"""
+
+import pytest
+
+from tests.support.agents import report
+from tests.support.in_session import claim, stop
+from tests.support.runs import staged, ticks
+
+
+def until(condition):
+    return f"until {condition}; do sleep 0.02; done"
+
+
+def test_the_drivers_own_log_is_no_items_work(box):
+    box.plan("- [ ] @tool touch made; echo more >> run.log\n")
+    box.write("run.log", "")
+    box.commit()
+    box.run("sh", "-c", "leopold run >> run.log")
+    assert staged(box) == ["made"]
+
+
+def test_an_edit_to_a_tracked_plan_is_not_set_aside_with_a_failed_item(box):
+    (box.home / "person").write_text("echo A note. >> TODO.md")
+    box.write("TODO.md", "- [ ] @tool touch half; sh ~/person; false\n- [ ] @tool true\n")
+    box.settings("on_failure: independent")
+    box.commit()
+    box.leopold("run", "--plan", "TODO.md", status=1)
+    assert box.read("TODO.md").endswith("[x] @tool true\nA note.\n")
+    assert box.git("status", "--short", "--", ":!.leopold") == " M TODO.md"
+
+
+def test_the_persons_edits_stay_theirs_through_a_stash(box):
+    box.write("README.md", "mine\n")
+    box.plan("- [ ] @tool git stash\n- [ ] @tool git stash pop\n")
+    box.leopold("run")
+    assert (staged(box), box.read("README.md")) == ([], "mine\n")
+
+
+def test_what_a_failed_tool_staged_leaves_the_index_with_its_files(box):
+    box.plan("- [ ] @tool touch half; git add half; false\n- [ ] @tool true\n")
+    box.leopold("run", "--on-failure", "independent", status=1)
+    assert box.git("status", "--short", "--", ":!.leopold") == ""
+
+
+def test_a_failed_tool_takes_no_file_from_one_that_still_runs(box):
+    box.plan(
+        f"- [ ] @tool `{until('test -e built')}; false`\n"
+        f"- [ ] @tool `touch built; {until('test -e ~/go')}; test -e built`\n"
+        "- [ ] @tool touch ~/go\n"
+    )
+    box.leopold("run", "--parallel", "2", "--on-failure", "independent", status=1)
+    assert ticks(box) == "-xx"
+
+
+@pytest.mark.parametrize(
+    ("command", "status", "expected"),
+    [
+        ("git stash; git stash pop; touch new", "done", ["README.md", "new"]),
+        ("touch new; git add new", "blocked", ["README.md"]),
+    ],
+)
+def test_an_agents_git_commands_do_not_decide_what_is_staged(box, command, status, expected):
+    box.settings("max_failures: 1")
+    box.plan("- [ ] @tool echo more >> README.md\n- [ ] Build\n")
+    claim(box)
+    box.run("sh", "-c", command)
+    stop(box, report(status))
+    assert staged(box) == expected
+
+
+def test_a_gate_that_failed_on_the_persons_edit_can_pass_the_next_time(box):
+    box.plan("- [ ] @gate Look\n")
+    claim(box)
+    box.write("mine", "")
+    assert "these changed: mine" in stop(box, report())["systemMessage"]
+    claim(box)
+    stop(box, report())
+    assert (ticks(box), staged(box)) == ("x", [])
+
+
+def test_a_reply_to_a_red_check_adds_to_the_items_output(box):
+    box.settings("check: false")
+    box.plan("- [ ] Find it\n- [ ] (after: 1) Use #E1\n")
+    claim(box)
+    stop(box, report(prose="It is in db.py."))
+    assert "Use It is in db.py." in stop(box, report(prose="That check is not mine."))["reason"]
