@@ -7,8 +7,6 @@ from leopold_hooks.graph.finding import Finding, clipped, listed, named
 from leopold_hooks.graph.spelling import Speller
 from leopold_hooks.parsing.plan.model import EXIT, OUTCOMES, Item, Plan, Route
 
-__all__ = ["Finding", "validate"]
-
 _STEPS_SHOWN = 8
 _OUTCOME_SYNONYMS = {
     **dict.fromkeys(("success", "pass", "passed", "done"), "ok"),

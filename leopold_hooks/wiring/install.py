@@ -11,7 +11,7 @@ from leopold_hooks.wiring import agent_hooks, plan_hook
 from leopold_hooks.wiring.edits import Edit, require_writable
 from leopold_hooks.wiring.plan_hook import Source
 from leopold_hooks.wiring.receipt import Receipt
-from leopold_hooks.wiring.site import Site, is_tracked, shown
+from leopold_hooks.wiring.site import Site, shown
 
 
 def _harnesses(site: Site, choice: str | None) -> list[str]:
@@ -76,9 +76,7 @@ class Installation:
                 )
         if set(changed) & set(agent_hooks.wired_files(site, "codex")):
             yield "Codex skips hooks that you have not trusted. Start `codex` here and trust them."
-        config = site.top / plan_hook.CONFIG
-        if config in changed and is_tracked(config):
-            yield f"pre-commit wants its config staged: git add {shown(config)}"
+        yield from plan_hook.staging_advice(site, self._edits)
         if self._pre_commit and not plan_hook.runs_on_commit(site):
             yield plan_hook.advice(site)
         if not (backstop := backstop_status(site.project.root)).is_on:

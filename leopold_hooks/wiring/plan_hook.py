@@ -14,7 +14,7 @@ from leopold_hooks.parsing.pre_commit_config import Repo, find_hooks, with_repo,
 from leopold_hooks.parsing.text import one_line
 from leopold_hooks.wiring.edits import Edit, blaming, read_text
 from leopold_hooks.wiring.receipt import Receipt
-from leopold_hooks.wiring.site import Site, shown
+from leopold_hooks.wiring.site import Site, is_tracked, shown
 
 HOOK_ID = "leopold-graph"
 CONFIG = ".pre-commit-config.yaml"
@@ -117,6 +117,14 @@ def advice(site: Site) -> str:
     return (
         f"To check the plan on commit, add this line to {shown(hook_file(site))}:\n{_LINE_TO_ADD}"
     )
+
+
+def staging_advice(site: Site, edits: list[Edit]) -> list[str]:
+    """pre-commit refuses every commit while its config has unstaged changes."""
+    config = site.top / CONFIG
+    if any(edit.path == config for edit in edits) and is_tracked(config) and runs_on_commit(site):
+        return [f"pre-commit wants its config staged: git add {shown(config)}"]
+    return []
 
 
 def _pre_commit(site: Site, *words: str) -> None:

@@ -49,4 +49,4 @@ def uninstall(site: Site) -> list[str]:
         edit.apply()
     receipt.forget(edit.path for edit in edits)
     files = [f"  {'delete' if e.after is None else 'update'}  {shown(e.path)}" for e in edits]
-    return [*files, *notes]
+    return [*files, *notes, *plan_hook.staging_advice(site, edits)]

@@ -46,6 +46,11 @@ def test_use_writes_the_descriptor_and_copies_no_catalog_unasked(box, project):
     assert "--catalog NAME" in said
 
 
+def test_use_names_the_flags_that_a_descriptor_still_lacks(box, project):
+    said = box.leopold("decisions", "use", "generic", "--model", "mine").stdout
+    assert "To finish, run `leopold decisions use generic --endpoint URL`." in said
+
+
 def test_use_offers_each_catalog_at_a_terminal(box, project):
     terminal = pexpect.spawn("leopold decisions use jev", cwd=box.root, env=box.env, timeout=60)
     for name, reply in {"permission": "y", "routing": "n", "review": "", "triage": "y"}.items():

@@ -174,7 +174,7 @@ def test_a_repository_with_no_commit_is_set_up(box):
         (f"{CONFIG}/inside", "", "cannot be read"),
         (CLAUDE, '{"a": 1,}', f"{CLAUDE}:1: this is not valid JSON"),
         (CODEX, "[" * 100_000, CODEX),
-        (CODEX, " " * (5 << 20), "too large"),
+        (CODEX, " " * (5 << 20), "is over 4 MB"),
         (".codex", "", "cannot be read"),
         (".leopold", "", ".leopold is not a folder"),
     ],

@@ -47,11 +47,12 @@ def test_what_the_person_added_since_stays(box):
 
 def test_a_pre_commit_that_was_installed_before_stays(box):
     box.write(CONFIG, f"repos:\n{THEIR_HOOK}")
+    box.commit()
     box.run("pre-commit", "install")
     before = files(box.root)
 
-    box.leopold("init")
-    box.leopold("uninstall")
+    assert f"git add {CONFIG}" in box.leopold("init").stdout
+    assert f"git add {CONFIG}" in box.leopold("uninstall").stdout
 
     assert outside_leopold(files(box.root)) == before
 
