@@ -49,7 +49,9 @@ def _twigs(item: Item, columns: int) -> list[str]:
 
 def _headline(item: Item, columns: int, colour: bool) -> str:
     after = kind = ""
-    if 0 < len(item.after) <= _AFTER_IN_LINE:
+    if len(item.after) == 1:
+        after = f"(after {item.after[0]}) "
+    elif 0 < len(item.after) <= _AFTER_IN_LINE:
         after = f"(after {', '.join(map(str, item.after))}) "
     if item.kind != "work" or item.label:
         kind = f"@{item.kind} "
@@ -68,14 +70,16 @@ def as_text(path: str, plan: Plan, columns: int = 80, colour: bool = False) -> s
     boxes = ("[ ]", painted("[x]", GREEN, colour))
     margin = " " * (digits + len(" [ ] "))
     room = columns - len(margin)
+    twig_room = room - len("├─ ")
     for item in plan.items:
         if item.heading != heading:
             heading = item.heading
             lines += ["", painted(_fitted(heading, columns), BOLD, colour)] if heading else [""]
         number = str(item.index).rjust(digits)
         lines.append(f"{number} {boxes[item.done]} {_headline(item, room, colour)}")
-        if twigs := _twigs(item, room - len("├─ ")):
-            for twig in twigs[:-1]:
+        if twigs := _twigs(item, twig_room):
+            last = twigs.pop()
+            for twig in twigs:
                 lines.append(f"{margin}├─ {twig}")
-            lines.append(f"{margin}└─ {twigs[-1]}")
+            lines.append(f"{margin}└─ {last}")
     return "\n".join(lines)

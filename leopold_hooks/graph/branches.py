@@ -42,6 +42,8 @@ class Branches:
 
     def can_run_unrouted(self, item: Item) -> bool:
         """Whether it can run in a run that takes no route to it."""
+        if item.after and not self.endings[item.after[-1]].passes:
+            return False  # the usual case, at a tenth of the cost
         start = self._merged({}, [*self._passing(item), *self._avoiding(item)])
         if start is None:
             return False

@@ -175,6 +175,8 @@ def test_the_short_cut_reads_what_the_full_reader_does():
     words = ["(after: 1)", "(after: 1, 1)", "(after: 9)", "@tool", "@gate", "lint:", "QA:", "Do"]
     words += ["it", "`x`", "\\", "", "a\tb", "Do:it", "<!-- c -->", "@on ok -> 1"]
     markers = ["@on ok -> 3", "@on a!=b  -> 2", "@emit a=b", "@needs a", "@needs b", "@emit a", "x"]
+    markers += ["@on db-up=v1.2 => 2", "@on OK → 1", "@on up -> 1", "@on a=b- -> 1", "@on a= -> 1"]
+    markers += ["@emit db.up=no-go", "@emit a=", "@needs db-up", "@on a==b -> 1"]
     rng = random.Random(2)
 
     def fields(item):

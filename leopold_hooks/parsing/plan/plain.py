@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import re
 
-from leopold_hooks.parsing.plan.markers import Test, read_markers, read_test
+from leopold_hooks.parsing.plan.markers import read_markers, read_test
 from leopold_hooks.parsing.plan.model import Item, Plan, Route
 
 _HEAD = re.compile(
@@ -15,21 +15,25 @@ _HEAD = re.compile(
     r"(?:@(tool) (?=[^\s:]++(?: |$))(?!.*[`\\])|@(gate|verify|human|feedback) (?=[A-Z][^\s:]*+ ))?+"
     r"([^\s(@<][^@<]*+)(?<!\s)"
 )
-_MARKER = re.compile(r"\s*+@(?:on (\w[\w.=!]*+) ++-> ([0-9]{1,9})|emit (\w++)=(\w++)|needs (\w++))")
+_WORD = r"(\w[\w.-]*+)"
+_MARKER = re.compile(
+    rf"\s*+@(?:on ({_WORD}(?:(!?=){_WORD})?+)(?<!-) ++(?:->|=>|→) ([0-9]{{1,9}})"
+    rf"|emit {_WORD}(?:={_WORD})?+|needs {_WORD})"
+)
 _MOST_LINES = 16  # growing a tuple is cheap only while it is short
 
 
-def _read_below(item: Item, tests: dict[str, Test]) -> bool:
+def _read_below(item: Item) -> bool:
     for number, line in item.below:
         marker = _MARKER.fullmatch(line)
         if marker is None:
             return False
-        when, target, key, value, need = marker.groups()
+        when, tested, op, expected, target, key, value, need = marker.groups()
         if when:
-            test = tests.get(when) or tests.setdefault(when, read_test(when))
+            test = (tested, op, expected) if op else read_test(when)
             item.routes += (Route(when, int(target), number, test),)
         elif key:
-            item.emits += ((key, value),)
+            item.emits += ((key, value or "true"),)
             item.emit_lines += (number,)
         elif item.needs:
             return False
@@ -40,10 +44,9 @@ def _read_below(item: Item, tests: dict[str, Test]) -> bool:
 
 def read_items(plan: Plan) -> None:
     """Fill in each item from its markers, and take them out of its text."""
-    tests: dict[str, Test] = {}
     for item in plan.items:
         head = _HEAD.fullmatch(item.text)
-        if head is None or len(item.below) > _MOST_LINES or not _read_below(item, tests):
+        if head is None or len(item.below) > _MOST_LINES or not _read_below(item):
             read_markers(item, plan.code_lines)
             continue
         first, second, tool, kind, item.text = head.groups()
