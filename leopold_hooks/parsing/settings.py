@@ -124,7 +124,7 @@ def _command(text: str) -> str:
     command = text[1:].partition("`")[0] if text.startswith("`") else text
     if not command.strip() or command.startswith("#"):
         raise ValueError("a command")
-    return command.strip()
+    return "" if _word(command).lower() in ("none", "off") else command.strip()
 
 
 CONVERTERS: "dict[str, Callable[[str], object]]" = {
@@ -159,7 +159,6 @@ CONVERTERS: "dict[str, Callable[[str], object]]" = {
 }
 ALIASES = {"provider": "harness", "worker_model": "model"}
 _REPEATABLE = ("check", "deny")
-_CHECKS_HEADING = "verification commands"
 
 
 def convert_setting(key: str, text: str, where: str) -> object:
@@ -167,10 +166,10 @@ def convert_setting(key: str, text: str, where: str) -> object:
         value = CONVERTERS[key](text.strip())
     except ValueError as error:
         raise InputError(f"{where}: {key} must be {error}, not {text.strip()!r}.") from None
-    return (value,) if key in _REPEATABLE else value
+    return tuple(filter(None, [value])) if key in _REPEATABLE else value
 
 
-def _live_lines(text: str) -> "Iterator[tuple[int, str]]":
+def live_lines(text: str) -> "Iterator[tuple[int, str]]":
     """The numbered lines, without what HTML comments hide."""
     in_comment = False
     for number, line in enumerate(split_lines(text), 1):
@@ -199,20 +198,36 @@ def _key_and_value(line: str) -> tuple[str, str]:
     return (ALIASES.get(name, name) if colon else ""), value.strip()
 
 
+def is_checks_heading(line: str) -> bool:
+    """Also with a number before it, or a remark in brackets after it."""
+    return line.partition("(")[0].strip("#*:. \t0123456789").lower() == "verification commands"
+
+
+def _listed_command(bullet: str) -> str:
+    """In "tests: `make test`" and "Run `make test` first", the code span is the command."""
+    bullet = bullet.removeprefix("[ ] ").removeprefix("[x] ")
+    caption, tick, rest = bullet.partition("`")
+    first_word = caption.strip("*_ ").partition(" ")[0]
+    is_caption = caption.rstrip("* ").endswith(":") or (
+        first_word.isalpha() and first_word.istitle()
+    )
+    return tick + rest if tick and is_caption else bullet
+
+
 def setting_lines(text: str) -> "Iterator[tuple[int, str, str]]":
     """`(line number, key, value)` for each line that has a setting's form, known or not."""
-    under_checks_heading = in_fence = False
-    for number, line in _live_lines(text):
+    checks_level, in_fence = 0, False  # the level of the checks' heading, while under it
+    for number, line in live_lines(text):
         in_fence ^= line.startswith(("```", "~~~"))
         if line.startswith("#"):
-            if not in_fence:
-                under_checks_heading = line.strip("#: \t").lower() == _CHECKS_HEADING
+            level = len(line) - len(line.lstrip("#"))
+            if not (in_fence or 0 < checks_level < level):
+                checks_level = level if is_checks_heading(line) else 0
             continue
         bullet = _bullet_text(line)
         key, value = _key_and_value(bullet or line)
-        if under_checks_heading and bullet and key not in CONVERTERS:
-            # In "Tests: `make test`", the words before the colon are a caption.
-            yield number, "check", value if key.isidentifier() and value[:1] == "`" else bullet
+        if checks_level and bullet and key not in CONVERTERS:
+            yield number, "check", _listed_command(bullet)
         elif key:
             yield number, key, value
 

@@ -8,6 +8,8 @@ from leopold_hooks.parsing.settings import (
     CONVERTERS,
     Settings,
     convert_setting,
+    is_checks_heading,
+    live_lines,
     parse_settings,
     setting_lines,
 )
@@ -60,12 +62,23 @@ def settings_in_force(
 
 
 def misspelt_settings(project: Project) -> list[str]:
-    """Lines that are read as prose, although they look like a setting."""
-    from difflib import get_close_matches  # too slow to load for the guard
+    """Warnings about lines that are read as prose, although they look like a setting."""
+    import re  # these two are too slow to load for the guard
+    from difflib import get_close_matches
 
-    return [
-        f"{_SHOWN_AS}:{number}: `{key}` is not a setting and is ignored. Did you mean `{meant}`?"
-        for number, key, value in setting_lines(read_brief(project, GUARDRAILS))
+    text = read_brief(project, GUARDRAILS)
+    lines = list(setting_lines(text))
+    given = {key for _, key, _ in lines}
+    warnings = {
+        number: f"`{key}` is not a setting and is ignored. Did you mean `{meant}`?"
+        for number, key, value in lines
         if key not in CONVERTERS and value
         for meant in get_close_matches(key, CONVERTERS, n=1, cutoff=0.85)
-    ]
+    }
+    for number, line in live_lines(text):
+        found = re.match(r"(?:[-*+>|`\s]|\[.\])*(\w+)[*`\s]*[=|:]", line.lower())
+        if found and found[1] in CONVERTERS.keys() - given:
+            warnings[number] = f"This line is ignored. A setting is written `{found[1]}: VALUE`."
+        elif is_checks_heading(line) and "check" not in given:
+            warnings[number] = "No check is read here. List each as a bullet under a `##` heading."
+    return [f"{_SHOWN_AS}:{number}: {warnings[number]}" for number in sorted(warnings)]

@@ -2,6 +2,8 @@ import pytest
 
 from leopold_hooks.errors import InputError
 from leopold_hooks.parsing.settings import CONVERTERS, Settings, parse_settings
+from leopold_hooks.store.project import Project
+from leopold_hooks.store.settings import misspelt_settings
 
 
 def parse(text):
@@ -42,6 +44,8 @@ def test_a_setting_is_read_however_it_is_typed(text):
         ("model: Opus-4.1", "Opus-4.1"),
         ("on_stop: echo 'a: #1'", "echo 'a: #1'"),
         ("check: `make test` must pass", ("make test",)),
+        ("check: none", ()),
+        ("on_stop: off  # for now", ""),
     ],
 )
 def test_values(line, value):
@@ -71,6 +75,38 @@ Run these.
 """
     checks = ("make lint", "make test", "npm run test:unit", "mypy")
     assert parse(text) == {"check": checks, "review": False}
+
+
+@pytest.mark.parametrize(
+    ("section", "command"),
+    [
+        ("## 3. Verification commands (optional)\n- make test", "make test"),
+        ("## Verification commands\n### Unit\n- [ ] make test\n## Next\n- no", "make test"),
+        ("## Verification commands\n- Run `make test` before each tick", "make test"),
+        ("## Verification commands\n- **unit tests:** `make test`", "make test"),
+        ("## Verification commands\n- test -z `gofmt -l .`", "test -z `gofmt -l .`"),
+    ],
+)
+def test_the_section_of_checks_is_read_however_it_is_typed(section, command):
+    assert parse(section) == {"check": (command,)}
+
+
+@pytest.mark.parametrize(
+    ("text", "warning"),
+    [
+        ("autonmy: ask", "Did you mean `autonomy`?"),
+        ("- autonomy = ask", "`autonomy: VALUE`"),
+        ("> autonomy: ask", "`autonomy: VALUE`"),
+        ("| review | off |", "`review: VALUE`"),
+        ("- [x] review: off", "`review: VALUE`"),
+        ("## Verification commands\n```sh\nmake test\n```", "No check is read here."),
+    ],
+)
+def test_a_line_that_only_looks_like_a_setting_gets_a_warning(tmp_path, text, warning):
+    (tmp_path / ".leopold").mkdir()
+    (tmp_path / ".leopold/GUARDRAILS.md").write_text(f"{text}\n\nReview all of it.\nparallel: 2\n")
+    (said,) = misspelt_settings(Project(str(tmp_path)))
+    assert said.startswith(".leopold/GUARDRAILS.md:1: ") and warning in said
 
 
 def test_every_setting_has_a_default():
