@@ -22,6 +22,8 @@ def command(is_run: bool, plan: str | None) -> None:
     Example:
       leopold start --run
     """
+    if plan and not is_run:
+        raise click.UsageError("--plan goes with --run.")
     project = require_project()
     settings = load_settings(project)
     if not is_run:

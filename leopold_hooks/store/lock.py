@@ -1,5 +1,6 @@
 """Writes `state.json` and the tokens."""
 
+from datetime import datetime
 from pathlib import Path
 
 from leopold_hooks.store.files import exclusive, keep_corrupt, write_json
@@ -27,6 +28,14 @@ def mark_locked(project: Project, **fields: object) -> None:
     Path(project.path(LOCK_MARK)).touch()
     started = {"active": True, "started_at": timestamp(), "stopped_reason": None}
     update_state(project, **{**_OF_A_LIVE_RUN, **started, **fields})
+
+
+def locked_at(project: Project) -> float:
+    """When the latest run began, in seconds since the epoch, or 0."""
+    try:
+        return datetime.fromisoformat(str(State(project).fields.get("started_at"))).timestamp()
+    except ValueError:
+        return 0
 
 
 def mark_unlocked(project: Project, reason: str) -> None:

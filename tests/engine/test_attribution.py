@@ -36,6 +36,16 @@ def test_the_persons_edits_stay_theirs_through_a_stash(box):
     assert (staged(box), box.read("README.md")) == ([], "mine\n")
 
 
+@pytest.mark.parametrize(("ending", "expected"), [("true", [".gitignore", "new"]), ("false", [])])
+def test_a_file_that_is_no_longer_ignored_is_neither_staged_nor_set_aside(box, ending, expected):
+    box.write(".gitignore", ".env\nnew\n")
+    box.commit()
+    box.write(".env", "secret\n")
+    box.plan(f"- [ ] @tool echo dist > .gitignore; touch new; {ending}\n- [ ] @tool true\n")
+    box.leopold("run", "--on-failure", "independent", status=None)
+    assert (staged(box), box.read(".env")) == (expected, "secret\n")
+
+
 def test_what_a_failed_tool_staged_leaves_the_index_with_its_files(box):
     box.plan("- [ ] @tool touch half; git add half; false\n- [ ] @tool true\n")
     box.leopold("run", "--on-failure", "independent", status=1)

@@ -21,7 +21,7 @@ from leopold_hooks.engine.runtime.prompts import template
 from leopold_hooks.engine.runtime.stops import Halt, Stop
 from leopold_hooks.engine.standing.board import Board
 from leopold_hooks.engine.standing.changes import load_changes
-from leopold_hooks.engine.standing.status import current_board, current_plan
+from leopold_hooks.engine.standing.status import current_board, current_plan, run_command
 from leopold_hooks.errors import LeopoldError
 from leopold_hooks.git.trees import Moment, capture
 from leopold_hooks.parsing.settings import Settings
@@ -144,7 +144,8 @@ def take_turn(project: Project, state: State, session_id: str, reply: str) -> Ha
         except (LeopoldError, OSError) as error:
             halt = as_halt(error)
         end(run, halt)
-    message = str(halt).replace("`leopold run`", "`leopold start --run`")
+    restart = run_command(run.board, "leopold start --run")
+    message = str(halt).replace("`leopold run`", f"`{restart}`")
     return Handover(None, [*transcript.lines, message])
 
 

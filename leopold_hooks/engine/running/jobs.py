@@ -89,6 +89,8 @@ def save_unfinished(run: Run, record: Record, changes: list[Change]) -> None:
         item = board.by_key.get(record.key)
         record = replace(record, kept=keep_as_patch(board, top, item.index if item else 0, changes))
         run.progress.say(f"  The work so far is kept in {record.kept}.")
+    elif changes:
+        record = replace(record, kept="")  # these are in the tree, unlike an earlier attempt's
     board.save(replace(record, before="", changes=save_changes(board, top, changes)))
 
 

@@ -28,6 +28,7 @@ from leopold_hooks.parsing.settings import Settings
 from leopold_hooks.store.driver_seat import after_orphans, take_seat
 from leopold_hooks.store.events import log_event
 from leopold_hooks.store.journal import timestamp
+from leopold_hooks.store.lock import locked_at
 from leopold_hooks.store.project import Project
 from leopold_hooks.store.run_folder import ensure_ignored
 from leopold_hooks.store.settings import misspelt_settings, read_brief
@@ -57,7 +58,7 @@ def preflight(project: Project, path: str, settings: Settings) -> Board:
 def seated_run(board: Board, settings: Settings, progress: Progress) -> Iterator[Run]:
     """A run that is the project's only one, with no process left of an earlier one."""
     project = board.folder.project
-    main = MainTree(require_repository(project.root), board.path)
+    main = MainTree(require_repository(project.root), board.path, locked_at(project))
     ensure_ignored(project)
     with take_seat(project), after_orphans(project) as witness:
         board.refresh()
@@ -105,6 +106,7 @@ def begin(
         review=settings.review,
     )
     recover(run)
+    run.main.began = locked_at(run.project)  # what was recovered belongs to the run before
     open_records(run, fresh=fresh)
     reopen(board, [board.routing.items[index] for index in redo])
     retry_failures(board)

@@ -10,23 +10,15 @@ from leopold_hooks.git.trees import Change, Moment, capture, changes_between, tr
 _STDOUT_AND_STDERR = (1, 2)
 
 
-def _is_our_output(path: str) -> bool:
-    """As `nohup.out` is, or the file of `leopold run > run.log`."""
-    for descriptor in _STDOUT_AND_STDERR:
-        with suppress(OSError):
-            if os.path.samestat(os.lstat(path), os.fstat(descriptor)):
-                return True
-    return False
-
-
 class MainTree:
     """What changes while no item is in the tree is the person's, and belongs to no item.
 
     Of tools that overlap, each gets what changed since the last one left.
     """
 
-    def __init__(self, repository: Repository, plan_path: str) -> None:
+    def __init__(self, repository: Repository, plan_path: str, began: float) -> None:
         self.repository = repository
+        self.began = began  # when the run did, in seconds since the epoch
         self.occupants = 0
         self.moment = Moment("", None)
         #: What the person had changed before the run. It stays theirs if a stash brings it back.
@@ -35,13 +27,14 @@ class MainTree:
 
     def work_between(self, old: str, new: str) -> list[Change]:
         """What an item may have done: not the plan's ticks and edits, nor the driver's log."""
-        top = self.repository.top
+        changes = changes_between(self.repository.top, old, new)
+        if any(os.path.basename(change.path) == ".gitignore" for change in changes):
+            # A file such as `.env` looks new once it is no longer ignored.
+            changes = [c for c in changes if c.old or not self._predates_run(c.path)]
         return [
             change
-            for change in changes_between(top, old, new)
-            if change.path != self._plan
-            and change not in self.dirty
-            and not _is_our_output(os.path.join(top, change.path))
+            for change in changes
+            if not (change.path == self._plan or change in self.dirty or self._is_log(change.path))
         ]
 
     def enter(self, since: Moment | None = None) -> str:
@@ -63,3 +56,20 @@ class MainTree:
         if self.occupants:
             top, files = self.repository.top, self.moment.files
             self.moment = Moment(tree_with(top, files, replay(top, changes, files).changes), None)
+
+    def _stat(self, path: str) -> os.stat_result:
+        return os.lstat(os.path.join(self.repository.top, path))
+
+    def _predates_run(self, path: str) -> bool:
+        try:
+            return self._stat(path).st_ctime < self.began
+        except OSError:
+            return False
+
+    def _is_log(self, path: str) -> bool:
+        """As `nohup.out` is, or the file of `leopold run > run.log`."""
+        for descriptor in _STDOUT_AND_STDERR:
+            with suppress(OSError):
+                if os.path.samestat(self._stat(path), os.fstat(descriptor)):
+                    return True
+        return False

@@ -111,7 +111,7 @@ def _name_shared_files(run: Run, changes: list[Change], unstaged: list[str]) -> 
         message = "You had edited these too, and only the item's part is staged"
         run.progress.say(f"  {message}: {name_files(shared)}", "yellow")
     if unstaged:
-        message = "These stay unstaged, since the item's changes cannot be told from earlier ones"
+        message = "These stay unstaged, because of earlier edits to them or an unfinished merge"
         run.progress.say(f"  {message}: {name_files(unstaged)}", "yellow")
 
 

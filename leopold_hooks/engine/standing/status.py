@@ -52,9 +52,10 @@ def current_board(project: Project, path: str | None = None) -> Board:
     return Board(project, path, on_failure, is_live=is_live)
 
 
-def run_command(board: Board) -> str:
-    option = f" --plan {shlex.quote(os.path.relpath(board.path))}"
-    return "leopold run" + option * (board.folder.plan != DEFAULT_PLAN)
+def run_command(board: Board, command: str = "leopold run") -> str:
+    if board.folder.plan == DEFAULT_PLAN:
+        return command
+    return f"{command} --plan {shlex.quote(os.path.relpath(board.path))}"
 
 
 def _step_for_a_stopped_run(board: Board) -> str | None:
@@ -78,6 +79,8 @@ def next_step(board: Board) -> str:
     """Empty when nothing is left to do."""
     project = board.folder.project
     state = State(project)
+    if state.is_locked and "token" in state.owner:
+        return "Paste the prompt that `leopold start --run` printed into your client."
     if live_driver(project) or (state.is_locked and state.owner.get("engine") == "skill"):
         return "The run goes on. `leopold watch` shows it, and `leopold stop` ends it."
     if state.is_locked and state.owner.get("engine") == "driver":
