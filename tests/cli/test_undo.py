@@ -30,6 +30,13 @@ def test_undo_says_what_it_did_and_how_to_take_it_back(after_rm):
     assert (event["snapshot"], event["saved_as"]) == (1, 2)
 
 
+def test_a_snapshot_that_differs_only_in_ticks_is_passed_over(after_rm):
+    snap(after_rm, "make test")
+    after_rm.plan("- [x] Work\n")
+    after_rm.leopold("undo", "--yes")
+    assert after_rm.read("notes.txt") == "mine"
+
+
 def test_the_list_says_when_before_what_and_what_differs(after_rm):
     snap(after_rm, "API_TOKEN=abcdef123456 make \x1b[2J\nall \ud800")
     listing = re.sub(r"[\d-]{10} [\d:]{8}", "WHEN", after_rm.leopold("undo", "--list").stdout)

@@ -1,7 +1,8 @@
 """Lists snapshots, and goes back to one after saving the present state."""
 
 from contextlib import nullcontext, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
 from leopold_hooks.errors import InputError, LeopoldError
 from leopold_hooks.git.repository import require_repository
@@ -11,6 +12,10 @@ from leopold_hooks.git.snapshot.objects import keep_objects
 from leopold_hooks.git.snapshot.restore import index_held, restore
 from leopold_hooks.git.snapshot.store import Store
 from leopold_hooks.git.snapshot.take import record_state
+from leopold_hooks.git.trees import is_run_file
+
+if TYPE_CHECKING:
+    from leopold_hooks.git.snapshot.store import Files
 
 NO_SNAPSHOTS = "There are no snapshots yet. The guard takes one before an agent's command."
 
@@ -65,11 +70,28 @@ def _unknown(number: int) -> InputError:
     return InputError(f"This work tree has no snapshot {number}. See `leopold undo --list`.")
 
 
+def _differs_only_in_ticks(store: Store, difference: Difference) -> bool:
+    """A run ticks its plan after the last snapshot, which is no damage to undo."""
+    if replace(difference, changed=[]) or "revived" in difference.snapshot:
+        return False
+
+    def unticked(files: "Files", path: str) -> str:
+        return store.git("cat-file", "blob", f"{files['tree']}:{path}").replace("[x]", "[ ]")
+
+    return all(
+        is_run_file(path)
+        and unticked(difference.snapshot["files"], path) == unticked(difference.present, path)
+        for path in difference.changed
+    )
+
+
 def _choose(present: Present, number: int | None) -> Difference:
     for snapshot in present.store.records():
-        if number in (None, snapshot["id"]):
+        if number == snapshot["id"]:
+            return present.compare(snapshot)
+        if number is None:
             difference = present.compare(snapshot)
-            if difference or number is not None:
+            if difference and not _differs_only_in_ticks(present.store, difference):
                 return difference
     if number is not None:
         raise _unknown(number)
