@@ -1,5 +1,6 @@
 """The `leopold` command, and the one place where its failures become messages."""
 
+import io
 import sys
 from importlib import import_module
 
@@ -42,6 +43,8 @@ def leopold() -> None:
 
 
 def main() -> int:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # not every locale can show a plan's text
     try:
         return leopold.main(standalone_mode=False) or 0
     except click.ClickException as error:
