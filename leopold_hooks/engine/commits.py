@@ -6,7 +6,7 @@ import subprocess
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from leopold_hooks.engine.standing.board import Board
+from leopold_hooks.engine.standing.board import Board, labelled_text
 from leopold_hooks.engine.standing.changes import load_changes, name_files, uncommitted_records
 from leopold_hooks.errors import InputError, LeopoldError
 from leopold_hooks.git.replay import replay, set_staged
@@ -44,7 +44,7 @@ def _name(board: Board, record: Record) -> str:
 
 def commit_message(board: Board, record: Record) -> str:
     item = board.by_key.get(record.key)
-    text = one_line(item.text if item else record.text)
+    text = one_line(labelled_text(item) if item else record.text)
     gist = re.split(r"(?i)\W+done when:", text)[0] or text
     subject = one_line(f"Run {item.command}" if item and item.command else gist, _SUBJECT_WIDTH)
     return "\n\n".join(filter(None, [subject, text * (text not in subject), record.summary]))
@@ -73,6 +73,8 @@ class Committer:
             if record.key in wanted or not wanted:
                 yield from self._commit_one(record)
                 self._queue.remove(record)
+        if self._changes:
+            yield "These commits leave out the plan and its ticks."
 
     def _paths(self, records: list[Record]) -> set[str]:
         return {change.path for record in records for change in self._changes[record.key]}

@@ -203,3 +203,16 @@ def test_a_folder_that_is_no_repository_is_refused(environment, box):
     loose = Box(box.home / "loose", environment)
     loose.plan("- [ ] @tool true")
     assert "git init" in loose.leopold("run", status=2).stderr
+
+
+def test_a_label_stays_in_front_of_its_text(box):
+    box.plan("- [ ] @human choose the colour\n")
+    assert "waits for you: choose: the colour" in box.leopold("run", "--ask", status=3).stderr
+
+
+def test_deleting_the_persons_uncommitted_file_is_named_and_can_be_undone(box):
+    box.write("notes.txt", "mine\n")
+    box.plan("- [ ] @tool rm notes.txt\n- [ ] @tool make --version || true\n")
+    assert "held your edits (see `leopold undo --list`): notes.txt" in box.leopold("run").stdout
+    box.leopold("undo", "--yes")
+    assert box.read("notes.txt") == "mine\n"

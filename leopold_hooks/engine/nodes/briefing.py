@@ -6,7 +6,7 @@ import re
 from leopold_hooks.engine.proposals.feedback import feedback_briefing
 from leopold_hooks.engine.running.run import Job, Run
 from leopold_hooks.engine.runtime.prompts import bullets, fenced, paragraphs, section, template
-from leopold_hooks.engine.standing.board import Board
+from leopold_hooks.engine.standing.board import Board, labelled_text
 from leopold_hooks.engine.standing.changes import load_changes, uncommitted_records
 from leopold_hooks.git.trees import Change, changes_between, compose, head_tree, patch
 from leopold_hooks.graph.outcomes import declared_values, owed_keys
@@ -59,10 +59,9 @@ def describe_item(run: Run, job: Job) -> str:
     place = [
         *([f"It stands under the heading: {item.heading}"] if item.heading else []),
         *([f"It is a part of: {parent.text}"] if parent else []),
-        *([f"Its label is: {item.label}"] if item.label else []),
     ]
     text = paragraphs(
-        section(f"Item {item.index}", "\n".join([item.text, item.details])),
+        section(f"Item {item.index}", "\n".join([labelled_text(item), item.details])),
         section("Scenarios that must hold", bullets(item.scenarios)),
     )
     if job.key in board.by_key:

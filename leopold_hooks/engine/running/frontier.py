@@ -7,7 +7,7 @@ from leopold_hooks.engine.nodes.person import needs_person
 from leopold_hooks.engine.running.resume import follow_plan
 from leopold_hooks.engine.running.run import Run
 from leopold_hooks.engine.runtime.stops import Halt, Stop
-from leopold_hooks.engine.standing.board import Board, title
+from leopold_hooks.engine.standing.board import Board, labelled_text, title
 from leopold_hooks.errors import InputError
 from leopold_hooks.graph.route import Status
 from leopold_hooks.graph.validate import validate
@@ -63,7 +63,7 @@ def next_item(run: Run) -> Item | None:
     run.meter.raise_if_stopped()
     record = run.board.record(item)
     if run.settings.autonomy == "ask" and (item.kind == "human" or record.state == "waiting"):
-        halt = needs_person(run, item, record.question or item.text)
+        halt = needs_person(run, item, record.question or labelled_text(item))
         run.board.save(replace(record, state="waiting", question=halt.question))
         raise halt
     if item.kind != "tool":

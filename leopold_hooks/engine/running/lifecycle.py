@@ -19,7 +19,7 @@ from leopold_hooks.engine.runtime.progress import Progress
 from leopold_hooks.engine.runtime.stops import Halt, Stop
 from leopold_hooks.engine.standing.board import Board
 from leopold_hooks.engine.standing.changes import list_changes, name_files
-from leopold_hooks.errors import LeopoldError
+from leopold_hooks.errors import InputError, LeopoldError
 from leopold_hooks.git.repository import require_repository
 from leopold_hooks.git.trees import capture, head_tree
 from leopold_hooks.graph.report import format_findings
@@ -41,6 +41,8 @@ def preflight(project: Project, path: str, settings: Settings) -> Board:
     """Refuses what cannot run, before anything is spent or changed."""
     board = Board(project, path, settings.on_failure)
     require_repository(project.root)
+    if not os.access(path, os.W_OK):
+        raise InputError(f"{path} is read-only, so no item could be ticked. Make it writable.")
     for name in ("MISSION.md", "CHARTER.md"):
         read_brief(project, name)
     report = check_plan(path, board.text, board.plan, project)

@@ -105,14 +105,26 @@ def _announce(run: Run, item: Item, record: Record, routes: list[Route]) -> None
 
 
 def _name_shared_files(run: Run, changes: list[Change], unstaged: list[str]) -> None:
-    dirty = {change.path for change in run.main.dirty} - set(unstaged)
-    shared = [change.path for change in changes if change.path in dirty]
+    dirty = {change.path for change in run.main.dirty}
+    deleted = [path for path, _, new in changes if path in dirty and not new]
+    unstaged = [path for path in unstaged if path not in deleted]
+    shared = sorted(dirty & {change.path for change in changes} - {*deleted, *unstaged})
+    if deleted:
+        message = "It deleted files that held your edits (see `leopold undo --list`)"
+        run.progress.say(f"  {message}: {name_files(deleted)}", "yellow")
     if shared:
         message = "You had edited these too, and only the item's part is staged"
         run.progress.say(f"  {message}: {name_files(shared)}", "yellow")
     if unstaged:
         message = "These stay unstaged, because of earlier edits to them or an unfinished merge"
         run.progress.say(f"  {message}: {name_files(unstaged)}", "yellow")
+
+
+def _moves(record: Record, changes: list[Change]) -> list[Change]:
+    """What the main tree lacks: kept work must leave it, and other work must enter it."""
+    if record.apart:
+        return [] if record.kept else changes
+    return reverse(changes) if record.kept else []
 
 
 def carry_out(run: Run, record: Record, changes: list[Change] | None = None) -> None:
@@ -122,11 +134,7 @@ def carry_out(run: Run, record: Record, changes: list[Change] | None = None) -> 
         changes = load_changes(board, repository.top, record)
     item = board.by_key.get(record.key)
     board.bus.write(record.signals, item.index if item else 0)
-    # Kept work must not be in the main tree, and other work must.
-    moved = (
-        [] if bool(record.kept) == record.apart else changes if record.apart else reverse(changes)
-    )
-    if moved:
+    if moved := _moves(record, changes):
         if left := write_files(repository, moved):
             run.progress.say(f"  Changed meanwhile, and left alone: {name_files(left)}", "yellow")
         run.main.discount(moved)

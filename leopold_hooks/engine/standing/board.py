@@ -19,9 +19,14 @@ from leopold_hooks.store.run_folder import RunFolder, plan_name
 from leopold_hooks.store.ticks import overwrite_mark
 
 
+def labelled_text(item: Item) -> str:
+    """A bare label may well be the first word of a sentence, so it stays in front."""
+    return f"{item.label}: {item.text}" if item.label else item.text
+
+
 def title(item: Item) -> str:
     kind = "" if item.kind == "work" else f"@{item.kind} "
-    return one_line(kind + item.text, 100)
+    return one_line(kind + labelled_text(item), 100)
 
 
 class Board:
@@ -69,7 +74,7 @@ class Board:
     def item(self, index: int) -> Item:
         """The item that a person named."""
         if index not in self.routing.items:
-            raise InputError(f"There is no item {index}: the plan has {len(self.keys)}.")
+            raise InputError(f"There is no item {index}: `leopold status` lists them.")
         return self.routing.items[index]
 
     def record(self, item: Item) -> Record:
