@@ -1,4 +1,5 @@
 import os
+import signal
 from unittest import mock
 
 import pytest
@@ -19,6 +20,9 @@ settings.load_profile("seeded")
 
 def pytest_configure():
     isolate()
+    # A background job ignores Ctrl-C, and so would every program that a test starts.
+    if signal.getsignal(signal.SIGINT) == signal.SIG_IGN:
+        signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(autouse=True)

@@ -1,15 +1,9 @@
 import re
-import signal
 
 import pexpect
 import pytest
 
 from tests.support.layers import sh, snap
-
-
-def _heed_interrupts():
-    """A suite that runs as a background job inherits an ignored SIGINT."""
-    signal.signal(signal.SIGINT, signal.SIG_DFL)
 
 
 @pytest.fixture
@@ -54,9 +48,7 @@ def test_the_list_says_when_before_what_and_what_differs(after_rm):
 
 @pytest.mark.parametrize(("keys", "status"), [("y\n", 0), ("n\n", 1), ("\n", 1), ("\x03", 130)])
 def test_undo_asks_first(after_rm, keys, status):
-    terminal = pexpect.spawn(
-        "leopold undo", cwd=after_rm.root, env=after_rm.env, timeout=60, preexec_fn=_heed_interrupts
-    )
+    terminal = pexpect.spawn("leopold undo", cwd=after_rm.root, env=after_rm.env, timeout=60)
     terminal.expect_exact("bring back notes.txt")
     terminal.expect_exact("Go back to this snapshot? [y/N]")
     snap(after_rm)  # an open question does not hold up the guard

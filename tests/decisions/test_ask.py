@@ -191,7 +191,7 @@ def test_a_delay_past_the_deadline_is_not_waited_for(provider, ask_triage):
         ("config", None, "no_provider", "No provider is chosen"),
         ("config", '{"provider": "none"}', "no_provider", "No provider is chosen"),
         ("config", '{"provider": "jev"}', "no_provider", 'no descriptor for "jev"'),
-        ("config", '{\n"provider": "jev",\n}', "no_provider", "config.json:3: this is not valid"),
+        ("config", '{\n\n"provider": jev\n}', "no_provider", "config.json:3: this is not valid"),
         ("config", '{"Provider": "jev"}', "no_provider", "Did you mean provider?"),
         ("config", '{"provider": "a", "providers": {"a": 1}}', "validation", "providers.a must be"),
         ("triage", None, "no_catalog", "There is no triage.json"),

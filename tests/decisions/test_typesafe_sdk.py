@@ -31,7 +31,7 @@ def test_we_send_what_the_sdk_sends_and_read_what_it_reads(box, project, provide
     typed = {name: TYPES[fields.pop("type")](**fields) for name, fields in written.items()}
 
     ours = ask(project.path("decisions"), catalog, list(written), STATE, fallback=None)
-    with TypeSafeClient(base_url=provider.url, model=MODEL) as client:
+    with TypeSafeClient(base_url=provider.url, model=MODEL, compression=False) as client:
         theirs = client.system_one(STATE, typed)
 
     our_request, their_request = provider.requests
