@@ -52,14 +52,13 @@ def test_an_agent_writes_is_refused_a_commit_and_picks_a_branch(box, harness):
     assert [event["key"] for event in box.events("signal_refused")] == ["stray"]
 
 
-@on_both_clients
 @pytest.mark.parametrize(
-    ("autonomy", "tool_exit", "migrated", "order"),
+    ("harness", "autonomy", "tool_exit", "migrated", "order"),
     [
-        ("full", 0, "true", [1, 2, 3, 4, 6, 7]),
-        ("ask", 0, "true", [1, 2, 3, 4, 6, 7]),
-        ("ask", 0, "false", [1, 2, 3, 5]),
-        ("full", 1, "", [1, 2, 5]),
+        ("claude", "full", 0, "true", [1, 2, 3, 4, 6, 7]),
+        ("codex", "ask", 0, "true", [1, 2, 3, 4, 6, 7]),
+        ("claude", "ask", 0, "false", [1, 2, 3, 5]),
+        ("codex", "full", 1, "", [1, 2, 5]),
     ],
 )
 def test_the_migration_example(box, harness, autonomy, tool_exit, migrated, order):

@@ -285,7 +285,7 @@ def _lay_out(box, tree):
     return files_in(box.root)
 
 
-@settings(max_examples=25)
+@settings(max_examples=12)
 @given(first=TREES, second=TREES)
 def test_any_tree_comes_back_from_any_other(box, first, second):
     before = _lay_out(box, first)

@@ -15,11 +15,13 @@ from leopold_hooks.store.project import Project
 from tests.support.oracle import STATES, build_fixture, fixture_env
 from tests.support.shell_cases import CASES
 
-ROWS = [
-    json.loads(row)
-    for name in ("guard.jsonl", "guard-variants.jsonl")
-    for row in (CASES / name).read_text().splitlines()
-]
+
+def families(name, marks=()):
+    rows = [json.loads(row) for row in (CASES / f"{name}.jsonl").read_text().splitlines()]
+    return [
+        pytest.param([r for r in rows if r["family"] == family], id=f"{name}-{family}", marks=marks)
+        for family in sorted({row["family"] for row in rows})
+    ]
 
 
 @pytest.fixture(scope="module")
@@ -39,10 +41,10 @@ def expected_rules(row, is_locked):
     return {""} if "left_to" in row else (harms & {*row["effects"]}) or {""}
 
 
-@pytest.mark.parametrize("family", sorted({row["family"] for row in ROWS}))
-def test_refuses_what_does_harm_and_nothing_else(family, repositories):
+@pytest.mark.parametrize("rows", families("guard") + families("guard-variants", pytest.mark.slow))
+def test_refuses_what_does_harm_and_nothing_else(rows, repositories):
     wrong = []
-    for row in (row for row in ROWS if row["family"] == family):
+    for row in rows:
         repository = repositories[row.get("state", "dirty")]
         os.environ.update(fixture_env(repository.parent))
         for is_locked in (True, False):

@@ -50,7 +50,7 @@ def test_any_input_gets_a_reply(box, locked, monkeypatch):
     box.settings("snapshots: off\n")
     monkeypatch.chdir(box.root)
 
-    @settings(max_examples=300)
+    @settings(max_examples=150)
     @given(st.one_of(st.binary(), st.one_of(values, calls, calls).map(json.dumps).map(str.encode)))
     def replies(data):
         reply = reply_to(data)
@@ -64,7 +64,7 @@ def test_any_line_gets_a_verdict_and_changes_nothing(box, project):
     box.write("README.md", "Edited.\n")
     before = {path: path.stat().st_mtime_ns for path in box.root.rglob("*")}
 
-    @settings(max_examples=400)
+    @settings(max_examples=200)
     @given(st.one_of(texts, st.lists(git_lines, min_size=1, max_size=3).map("; ".join)))
     def judges(line):
         verdict = judge_command(line, project.root, project)

@@ -2,8 +2,7 @@
 
 from dataclasses import replace
 
-from leopold_hooks.engine.nodes.exchange import Exchange
-from leopold_hooks.engine.nodes.review import review
+from leopold_hooks.engine.nodes.exchange import Exchange, Reviewer
 from leopold_hooks.engine.running.run import READ_ONLY, Ending, Job, Run
 from leopold_hooks.engine.runtime.sessions import Session, SessionError
 from leopold_hooks.git.trees import capture, changes_between, tree_with
@@ -42,10 +41,18 @@ def _attempt(run: Run, job: Job, exchange: Exchange) -> Ending:
     return step
 
 
+def _reviewer(run: Run) -> Reviewer | None:
+    if not run.settings.review:
+        return None
+    from leopold_hooks.engine.nodes.review import review  # jsonschema is slow to load
+
+    return review
+
+
 def run_agent(run: Run, job: Job) -> Ending:
     if job.is_apart and run.settings.worktree_setup and (failure := _set_up_worktree(run, job)):
         return failure
-    exchange = Exchange(run, job, reviewer=review)
+    exchange = Exchange(run, job, reviewer=_reviewer(run))
     while exchange.retries(ending := _attempt(run, job, exchange)):
         pass
     return ending

@@ -170,7 +170,7 @@ class Exchange:
 
     def _review(self, report: Report) -> str | Ending | None:
         run, turn = self._run, self.turn
-        if not (self._reviewer and run.settings.review and self._item.kind == "work"):
+        if not (self._reviewer and self._item.kind == "work"):
             return None
         turn.review_rounds += 1
         blockers = self._reviewer(run, self._job, self.effort, report.summary, turn.review_rounds)
