@@ -107,8 +107,9 @@ def main() -> int:
         sys.argv[:] = ["leopold", "graph", *words]
         return leopold()
     try:
-        return show_plans(paths, {_SWITCHES[word] for word in words if word in _SWITCHES})
+        status = show_plans(paths, {_SWITCHES[word] for word in words if word in _SWITCHES})
     except (LeopoldError, OSError) as error:
         return _complain(error)
     except KeyboardInterrupt:
         return _INTERRUPTED
+    os._exit(status)  # all output is flushed, and tearing the interpreter down takes time

@@ -8,7 +8,7 @@ from __future__ import annotations
 import re
 
 from leopold_hooks.parsing.plan.markers import read_markers, read_test
-from leopold_hooks.parsing.plan.model import Item, Plan, Route
+from leopold_hooks.parsing.plan.model import OUTCOMES, Item, Plan, Route
 
 _HEAD = re.compile(
     r"(?:\(after: ([0-9]{1,9})(?:, ([0-9]{1,9}))?\) )?+"
@@ -20,6 +20,7 @@ _MARKER = re.compile(
     rf"\s*+@(?:on ({_WORD}(?:(!?=){_WORD})?+)(?<!-) ++(?:->|=>|→) ([0-9]{{1,9}})"
     rf"|emit {_WORD}(?:={_WORD})?+|needs {_WORD})"
 )
+_OUTCOME_TESTS = {word: read_test(word) for word in OUTCOMES}
 _MOST_LINES = 16  # growing a tuple is cheap only while it is short
 
 
@@ -30,7 +31,7 @@ def _read_below(item: Item) -> bool:
             return False
         when, tested, op, expected, target, key, value, need = marker.groups()
         if when:
-            test = (tested, op, expected) if op else read_test(when)
+            test = (tested, op, expected) if op else _OUTCOME_TESTS.get(when) or read_test(when)
             item.routes += (Route(when, int(target), number, test),)
         elif key:
             item.emits += ((key, value or "true"),)
