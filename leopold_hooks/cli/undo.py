@@ -4,8 +4,9 @@ import sys
 import click
 
 from leopold_hooks.errors import InputError
-from leopold_hooks.git.snapshot.report import preview, printable, summary
+from leopold_hooks.git.snapshot.report import preview, summary
 from leopold_hooks.git.snapshot.undo import NO_SNAPSHOTS, list_snapshots, preview_undo, undo
+from leopold_hooks.parsing.text import one_line
 from leopold_hooks.store.events import log_event
 from leopold_hooks.store.project import find_project
 
@@ -54,7 +55,7 @@ def _go_back(folder: str, number: int) -> int:
     if project := find_project(folder):
         log_event(project, "undo", snapshot=number, saved_as=undone.saved_as)
     for failure in undone.failures:
-        click.echo(f"leopold: {printable(failure)}", err=True)
+        click.echo(f"leopold: {one_line(failure)}", err=True)
     extent = "Partly restored" if undone.failures else "Restored"
     click.echo(f"{extent} snapshot {number}. To take that back: leopold undo {undone.saved_as}")
     return 1 if undone.failures else 0

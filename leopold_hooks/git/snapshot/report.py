@@ -10,16 +10,10 @@ _NAMES_IN_SUMMARY = 4
 _NAMES_IN_PREVIEW = 30
 
 
-def printable(text: str) -> str:
-    """File names and commands come from the agent, and need not even be UTF-8."""
-    return one_line(text.encode(errors="replace").decode())
-
-
 def _title(difference: Difference) -> str:
     snapshot = difference.snapshot
     when = time.strftime("%Y-%m-%d %H:%M:%S", time.localtime(snapshot["time"]))
-    reason = printable(snapshot["reason"])
-    return f"{snapshot['id']}  {when}  before: {one_line(reason, _REASON_WIDTH)}"
+    return f"{snapshot['id']}  {when}  before: {one_line(snapshot['reason'], _REASON_WIDTH)}"
 
 
 def _changes(difference: Difference, most_names: int) -> list[str]:
@@ -41,7 +35,7 @@ def _changes(difference: Difference, most_names: int) -> list[str]:
         lines.append(f"put back the stash list ({len(difference.stashes)} in all)")
     if difference.operation is not None:
         lines.append(f"{'resume' if difference.operation else 'forget'} the merge or rebase")
-    return [f"    {printable(line)}" for line in lines or ["the same as now"]]
+    return [f"    {one_line(line)}" for line in lines or ["the same as now"]]
 
 
 def preview(difference: Difference) -> str:
@@ -51,7 +45,7 @@ def preview(difference: Difference) -> str:
         lost = _some(difference.lost, _NAMES_IN_PREVIEW)
         notes.append(f"Snapshots leave out, and so cannot bring back: {lost}")
     lines = [f"Snapshot {_title(difference)}", *_changes(difference, _NAMES_IN_PREVIEW)]
-    return "\n".join([*lines, *map(printable, notes)])
+    return "\n".join([*lines, *map(one_line, notes)])
 
 
 def summary(difference: Difference) -> str:
