@@ -1,5 +1,7 @@
 """Failures that are expected: each program prints them as one line, without a traceback."""
 
+INTERRUPTED = 130
+
 
 class LeopoldError(Exception):
     """The message says what is wrong and what to do next."""

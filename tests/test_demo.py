@@ -1,9 +1,6 @@
-import pytest
-
 from tests.support.box import CHECKOUT
 
 
-@pytest.mark.slow
 def test_the_demo_shows_both_refusals_and_both_branches(box):
     done = box.run(CHECKOUT / "scripts/demo", timeout=400)
     _, _, commit, push, success, rollback = done.stdout.split("\n== ")

@@ -34,7 +34,7 @@ def as_git_url(_box, source):
     return f"git+{source.as_uri()}"
 
 
-@pytest.mark.parametrize("package", [as_wheel, pytest.param(as_git_url, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("package", [as_wheel, as_git_url])
 def test_an_install_does_init_graph_and_run(box, source, package):
     programs = box.home / "venv/bin"
     box.run(sys.executable, "-m", "venv", "--without-pip", programs.parent)

@@ -1,10 +1,9 @@
 import click
 
-from leopold_hooks.store.events import log_event
-from leopold_hooks.store.lock import give_token
+from leopold_hooks.lock import follow_push_token, give_token
+from leopold_hooks.store.journal import log_event
 from leopold_hooks.store.project import require_project
 from leopold_hooks.store.state import ALLOW_COMMIT, ALLOW_PUSH
-from leopold_hooks.wiring.lock import follow_push_token
 
 _TOKENS = {"commit": ALLOW_COMMIT, "push": ALLOW_PUSH}
 

@@ -2,10 +2,10 @@ import click
 
 from leopold_hooks.cli.options import plan_option
 from leopold_hooks.engine.answer import answer
-from leopold_hooks.engine.running.lifecycle import seated_run
-from leopold_hooks.engine.runtime.progress import Terminal
-from leopold_hooks.engine.standing.status import current_board, run_command
+from leopold_hooks.engine.run import seated_run
+from leopold_hooks.engine.status import current_board
 from leopold_hooks.parsing.signals import parse_signal
+from leopold_hooks.progress import Terminal
 from leopold_hooks.store.project import require_project
 from leopold_hooks.store.settings import load_settings
 
@@ -26,4 +26,4 @@ def command(index: int, emit: tuple[str, ...], note: str, plan: str | None) -> N
     board = current_board(project, plan)
     with seated_run(board, load_settings(project), Terminal()) as run:
         answer(run, index, dict(map(parse_signal, emit)), note)
-    click.echo(f"Your answer is recorded. `{run_command(board)}` goes on from here.")
+    click.echo(f"Your answer is recorded. `{board.resume_command()}` goes on from here.")

@@ -2,7 +2,7 @@ import os
 
 import click
 
-from leopold_hooks.engine.proposals.demotion import demote
+from leopold_hooks.proposals.demotion import demote
 from leopold_hooks.store.project import require_project
 
 

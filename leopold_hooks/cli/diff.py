@@ -3,8 +3,8 @@ import os
 import click
 
 from leopold_hooks.cli.options import plan_option
-from leopold_hooks.engine.standing.changes import load_changes
-from leopold_hooks.engine.standing.status import current_board
+from leopold_hooks.engine.status import current_board
+from leopold_hooks.engine.work_tree import SavedChanges
 from leopold_hooks.git.repository import require_repository
 from leopold_hooks.git.trees import patch
 from leopold_hooks.store.project import require_project
@@ -22,7 +22,7 @@ def command(index: int, plan: str | None) -> None:
     """
     project = require_project()
     board, top = current_board(project, plan), require_repository(project.root).top
-    if changes := load_changes(board, top, board.record(board.item(index))):
+    if changes := SavedChanges(board.folder, top).load(board.record(board.item(index))):
         click.echo(patch(top, changes, "--color" if os.isatty(1) else "--binary"), nl=False)
     else:
         click.echo(f"No changes are recorded for item {index}.", err=True)

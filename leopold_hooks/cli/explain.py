@@ -2,8 +2,8 @@ import os
 
 import click
 
-from leopold_hooks.engine.judging.permission import explain_score
 from leopold_hooks.guard.explanation import explain
+from leopold_hooks.permission import explain_score
 from leopold_hooks.store.project import find_project
 
 

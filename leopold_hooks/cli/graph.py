@@ -1,6 +1,6 @@
 import click
 
-from leopold_hooks.entry.graph import show_plans
+from leopold_hooks.plan_view import show_plans
 
 
 @click.command("graph")

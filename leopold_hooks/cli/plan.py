@@ -1,19 +1,21 @@
 import os
+from functools import partial
 from typing import BinaryIO
 
 import click
 
 from leopold_hooks.cli.options import harness_option
 from leopold_hooks.cli.proposal_view import print_offers
-from leopold_hooks.engine.proposals.planner import (
+from leopold_hooks.engine.session import ask_once
+from leopold_hooks.progress import Terminal
+from leopold_hooks.proposals.planner import (
     as_own_plan,
     ask_planner,
     is_sound,
     propose_steps,
     steps_from_file,
 )
-from leopold_hooks.engine.proposals.preview import preview_lines
-from leopold_hooks.engine.runtime.progress import Terminal
+from leopold_hooks.proposals.wording import preview_lines
 from leopold_hooks.store.plan_file import read_plan_text
 from leopold_hooks.store.project import require_project
 from leopold_hooks.store.run_folder import plan_name
@@ -50,11 +52,13 @@ def command(
         if file:
             planned = steps_from_file(file, terminal)
         else:
-            planned = ask_planner(project, settings, task or "", terminal)
+            planned = ask_planner(
+                project, task or "", partial(ask_once, project.root, settings, terminal), terminal
+            )
     if preview:
-        _, fates = as_own_plan(project, planned.steps)
-        click.echo("\n".join(preview_lines(planned.steps, fates)))
+        _, placements = as_own_plan(project, planned.steps)
+        click.echo("\n".join(preview_lines(planned.steps, placements)))
     else:
-        fates = propose_steps(project, plan_name(project, path), planned, settings.promotion)
-        print_offers(fates)
-    return 0 if is_sound(fates) else 1
+        placements = propose_steps(project, plan_name(project, path), planned, settings.promotion)
+        print_offers(placements)
+    return 0 if is_sound(placements) else 1

@@ -4,10 +4,10 @@ import os
 
 import click
 
-from leopold_hooks.engine.proposals.intake import Fate
-from leopold_hooks.engine.proposals.queue import edit, promote, reject
-from leopold_hooks.engine.proposals.wording import describe_fate, describe_proposal
 from leopold_hooks.errors import LeopoldError
+from leopold_hooks.proposals.intake import Placement
+from leopold_hooks.proposals.queue import edit, promote, reject
+from leopold_hooks.proposals.wording import describe_placement, describe_proposal
 from leopold_hooks.store.project import Project
 from leopold_hooks.store.proposals import Proposal
 
@@ -15,23 +15,23 @@ _ACTIONS = ("promote", "edit", "reject", "skip", "quit")
 _QUESTION = "[p]romote, [e]dit, [r]eject, [s]kip or [q]uit"
 
 
-def print_offers(fates: list[Fate], *, err: bool = False) -> None:
-    for fate in fates:
-        click.echo(describe_fate(fate), err=err or bool(fate.refusal))
-    if any(fate.proposal.id and not fate.index for fate in fates):
+def print_offers(placements: list[Placement], *, err: bool = False) -> None:
+    for placement in placements:
+        click.echo(describe_placement(placement), err=err or bool(placement.refusal))
+    if any(placement.proposal.id and not placement.index for placement in placements):
         click.echo("Decide with `leopold proposals`, or `leopold promote ID…`.", err=err)
 
 
 def promote_aloud(project: Project, names: list[str]) -> int:
     """Returns the exit status."""
-    fates, errors = promote(project, names)
-    for fate in fates:
-        click.echo(describe_fate(fate), err=not fate.index)
+    placements, errors = promote(project, names)
+    for placement in placements:
+        click.echo(describe_placement(placement), err=not placement.index)
     for error in errors:
         click.echo(error, err=True)
-    if not fates:
+    if not placements:
         return max((error.exit_status for error in errors), default=0)
-    return int(bool(errors) or not all(fate.index for fate in fates))
+    return int(bool(errors) or not all(placement.index for placement in placements))
 
 
 def reject_aloud(project: Project, name: str, reason: str) -> None:

@@ -4,7 +4,7 @@ import sys
 import click
 
 from leopold_hooks.cli.proposal_view import walk_through
-from leopold_hooks.engine.proposals.wording import describe_proposal
+from leopold_hooks.proposals.wording import describe_proposal
 from leopold_hooks.store.project import require_project
 from leopold_hooks.store.proposals import read_proposals, waiting_proposals
 

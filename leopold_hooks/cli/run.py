@@ -1,31 +1,50 @@
 import os
+from functools import partial
 
 import click
 
 from leopold_hooks.cli.options import harness_option, setting_option
-from leopold_hooks.cli.status_view import print_status
-from leopold_hooks.engine.proposals.task_report import report_lines
-from leopold_hooks.engine.running.driver import check_redo, drive
-from leopold_hooks.engine.running.lifecycle import preflight
-from leopold_hooks.engine.runtime.progress import Terminal
-from leopold_hooks.engine.standing.dry_run import dry_run
-from leopold_hooks.engine.standing.status import run_command, run_status
+from leopold_hooks.cli.status_view import print_status, report_lines
+from leopold_hooks.engine.driver import check_redo, drive
+from leopold_hooks.engine.dry_run import dry_run
+from leopold_hooks.engine.run import preflight
+from leopold_hooks.engine.session import ask_once
+from leopold_hooks.engine.status import run_status
 from leopold_hooks.parsing.settings import Settings
 from leopold_hooks.parsing.text import one_line
+from leopold_hooks.progress import Terminal
 from leopold_hooks.store.project import Project, require_project
-from leopold_hooks.store.settings import load_settings
-from leopold_hooks.store.task_plans import is_task_plan
+from leopold_hooks.store.run_folder import is_task_plan
+from leopold_hooks.store.settings import file_settings, load_settings
+
+_SETTINGS_WITH_FLAGS = ("harness", "parallel", "autonomy", "review", "on_failure", "budget_usd")
+_SWITCHES = {("autonomy", "ask"): ["--ask"], ("review", False): ["--no-review"]}
+
+
+def _flags_to_repeat(given: Settings, standing: Settings) -> list[str]:
+    """The flags for what this run was given beyond GUARDRAILS.md, by flag or by variable."""
+    flags = []
+    for key in _SETTINGS_WITH_FLAGS:
+        if (value := getattr(given, key)) != getattr(standing, key) and value is not True:
+            flags += _SWITCHES.get((key, value)) or [f"--{key.replace('_', '-')}", _spelt(value)]
+    return flags
+
+
+def _spelt(value: object) -> str:
+    return "none" if value is None else str(value).removesuffix(".0")
 
 
 def _plan_for(task: str, project: Project, settings: Settings, *, is_dry: bool) -> str | None:
     # Slow to load, and a plan that is written already does without it.
-    from leopold_hooks.engine.proposals.task import describe_approach, plan_task
+    from leopold_hooks.proposals.task import describe_approach, plan_task
 
     click.echo(describe_approach(task, settings))
     if is_dry:
         return None
     with Terminal(stderr=True) as terminal:
-        return plan_task(project, settings, task, terminal)
+        return plan_task(
+            project, settings, task, partial(ask_once, project.root, settings, terminal), terminal
+        )
 
 
 @click.command("run")
@@ -78,6 +97,10 @@ def command(
     flags |= {"on_failure": flags["on_failure"] or "continue"} if is_task else {}
     flags |= {"autonomy": "ask"} if ask else {}
     settings = load_settings(project, flags | {"review": False if no_review else None})
+    standing = file_settings(project)
+    if is_task:
+        standing.on_failure = "continue"
+    repeated = _flags_to_repeat(settings, standing)
     if task is not None and not (plan := _plan_for(task, project, settings, is_dry=is_dry)):
         return 0
     board = preflight(project, os.path.abspath(plan or project.plan), settings)
@@ -87,11 +110,10 @@ def command(
         click.echo("\n".join(dry_run(board, settings.on_failure, assume, [*redo, *unticked])))
         return 0
     with Terminal() as terminal:
-        halt = drive(board, settings, terminal, fresh=fresh, redo=redo)
+        end, message = drive(board, settings, terminal, flags=repeated, fresh=fresh, redo=redo)
     click.echo()
     if is_task:
         click.echo("\n".join(report_lines(board)))
     print_status(run_status(board))
-    message = one_line(str(halt).replace("`leopold run", f"`{run_command(board)}"))
-    click.echo(message, err=bool(halt.exit_status))
-    return halt.exit_status
+    click.echo(one_line(message), err=bool(end.exit_status))
+    return end.exit_status

@@ -2,10 +2,10 @@ import os
 
 import click
 
-from leopold_hooks.engine.running.in_session import open_run
-from leopold_hooks.engine.running.lifecycle import preflight
-from leopold_hooks.engine.running.switch import lock_git
-from leopold_hooks.engine.runtime.progress import Terminal
+from leopold_hooks.engine.in_session import open_run
+from leopold_hooks.engine.run import preflight
+from leopold_hooks.lock import turn_on_by_hand
+from leopold_hooks.progress import Terminal
 from leopold_hooks.store.project import require_project
 from leopold_hooks.store.settings import load_settings
 
@@ -27,7 +27,7 @@ def command(is_run: bool, plan: str | None) -> None:
     project = require_project()
     settings = load_settings(project)
     if not is_run:
-        lock_git(project)
+        turn_on_by_hand(project)
         click.echo("Git is locked for agents until `leopold stop`.")
         return
     board = preflight(project, os.path.abspath(plan or project.plan), settings)

@@ -1,14 +1,17 @@
-"""The table of items that `status` and the end of a run print."""
+"""What `status` and the end of a run print."""
 
+import os
 from collections import Counter
+from collections.abc import Iterator
 
 from rich.console import Console
 from rich.text import Text
 
-from leopold_hooks.engine.standing.reasons import Standing
-from leopold_hooks.engine.standing.status import RunStatus
+from leopold_hooks.engine.board import Board
+from leopold_hooks.engine.status import ItemStatus, RunStatus
 from leopold_hooks.graph.route import Status
 from leopold_hooks.parsing.text import one_line
+from leopold_hooks.progress import quoted_lines
 
 _STYLES = {
     Status.OPEN: "yellow",
@@ -17,9 +20,10 @@ _STYLES = {
     Status.FAILED: "red",
     Status.SKIPPED: "dim",
 }
+_REPORTED_BYTES = 2000
 
 
-def _row(item: Standing, width: int) -> Text:
+def _row(item: ItemStatus, width: int) -> Text:
     state = (f"{item.state:<8}", _STYLES[item.state])
     reason = (f"  ({one_line(item.reason)})" if item.reason else "", "dim")
     return Text.assemble(f"{item.index:>{width}}  ", state, f" {item.text}", reason)
@@ -45,3 +49,18 @@ def print_status(status: RunStatus) -> None:
         *(Text(f"{name}: {one_line(fact)}") for name, fact in facts.items() if fact),
     ]
     Console(highlight=False, soft_wrap=True).print(Text("\n").join(lines))
+
+
+def report_lines(board: Board) -> Iterator[str]:
+    """Each step's task, agent, status and output."""
+    for item in board.plan.items:
+        key = board.keys[item.index]
+        output, path = board.folder.output(key, _REPORTED_BYTES), board.folder.output_path(key)
+        yield f"Step {item.index}: {one_line(item.text)}"
+        yield f"  Agent:  {item.label or item.kind}"
+        yield f"  Status: {board.routing.status[item.index]}"
+        if output.strip():
+            yield from ("  Output:", *quoted_lines(output, "    "))
+        if output and path.stat().st_size > _REPORTED_BYTES:
+            yield f"  The whole output is in {os.path.relpath(path)}"
+        yield ""

@@ -1,7 +1,7 @@
 import click
 
-from leopold_hooks.engine.running.switch import stop
-from leopold_hooks.engine.runtime.progress import Terminal
+from leopold_hooks.engine.in_session import stop
+from leopold_hooks.progress import Terminal
 from leopold_hooks.store.project import require_project
 
 

@@ -4,9 +4,9 @@ from typing import BinaryIO
 import click
 
 from leopold_hooks.cli.proposal_view import print_offers
-from leopold_hooks.engine.judging.triage import report_lines, triage
-from leopold_hooks.engine.proposals.issues import propose_issues
+from leopold_hooks.decisions.triage import report_lines, triage
 from leopold_hooks.parsing.issues import MOST_BYTES, parse_issues
+from leopold_hooks.proposals.issues import propose_issues
 from leopold_hooks.store.project import require_project
 from leopold_hooks.store.settings import load_settings
 

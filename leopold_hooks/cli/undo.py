@@ -7,7 +7,7 @@ from leopold_hooks.errors import InputError
 from leopold_hooks.git.snapshot.report import preview, summary
 from leopold_hooks.git.snapshot.undo import NO_SNAPSHOTS, list_snapshots, preview_undo, undo
 from leopold_hooks.parsing.text import one_line
-from leopold_hooks.store.events import log_event
+from leopold_hooks.store.journal import log_event
 from leopold_hooks.store.project import find_project
 
 

@@ -1,7 +1,7 @@
 import click
 
+from leopold_hooks.wiring.install import uninstall
 from leopold_hooks.wiring.site import find_site
-from leopold_hooks.wiring.uninstall import uninstall
 
 
 @click.command("uninstall")

@@ -6,7 +6,7 @@ from collections.abc import Collection
 from leopold_hooks.decisions.contract import Answer
 from leopold_hooks.decisions.result import Result, T
 from leopold_hooks.parsing.secrets import masked_excerpt, secret_values
-from leopold_hooks.store.events import log_event
+from leopold_hooks.store.journal import log_event
 from leopold_hooks.store.ledger import record_decision
 from leopold_hooks.store.project import Project
 

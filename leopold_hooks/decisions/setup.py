@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from leopold_hooks.atomic import write_atomic
 from leopold_hooks.decisions.contract import VERSION, DecisionError, Json
 from leopold_hooks.decisions.health import decisions_health
 from leopold_hooks.decisions.providers import (
@@ -16,7 +17,7 @@ from leopold_hooks.decisions.providers import (
 from leopold_hooks.errors import InputError
 from leopold_hooks.shipped import shipped_text
 from leopold_hooks.store.catalogs import CONFIG, decisions_folder, document_path, has_catalog
-from leopold_hooks.store.files import write_atomic, write_json
+from leopold_hooks.store.files import write_json
 from leopold_hooks.store.project import Project
 
 #: The shipped catalogs, and what each has a model do.

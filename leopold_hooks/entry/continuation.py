@@ -4,7 +4,7 @@ import json
 import sys
 
 from leopold_hooks.store.project import session_project
-from leopold_hooks.store.state import State
+from leopold_hooks.store.state import DRIVER, State
 
 _USAGE = """\
 leopold-continue is the Stop hook that `leopold init` wires into Claude Code and Codex.
@@ -19,17 +19,12 @@ def _reply(payload: dict[str, object]) -> dict[str, str]:
     state = State(project)
     session_id = str(payload.get("session_id") or "")
     message = str(payload.get("last_assistant_message") or "")
-    token = state.owner.get("token")
-    is_claim = bool(session_id and token) and str(token) in message
-    is_in_session = (
-        state.is_locked and not state.is_driven and state.owner.get("engine") != "driver"
-    )
+    is_claim = bool(session_id and state.claim_token) and state.claim_token in message
+    is_in_session = state.is_locked and not state.is_driven and state.engine != DRIVER
     if not (is_in_session and (is_claim or state.owns(session_id))):
         return {}
 
-    from leopold_hooks.engine.running.in_session import (
-        take_turn,  # every other turn does without it
-    )
+    from leopold_hooks.engine.in_session import take_turn  # every other turn does without it
 
     handover = take_turn(project, state, session_id, message)
     reply = {"decision": "block", "reason": handover.prompt} if handover.prompt else {}

@@ -6,23 +6,24 @@ A refusal goes to stdout and exits 3. The scripts take any other failure for a b
 import os
 import sys
 from contextlib import suppress
-from datetime import datetime
 
 from leopold_hooks.errors import InputError
-from leopold_hooks.git.hooks.caller import Caller, find_caller
 from leopold_hooks.git.hooks.registry import read_claims
 from leopold_hooks.git.hooks.updates import (
+    Caller,
     Update,
     adds_commit,
+    find_caller,
     is_dry_run,
     is_forced,
     is_lease,
     read_push,
     read_transaction,
 )
+from leopold_hooks.git.repository import list_worktrees
 from leopold_hooks.git.run import git
 from leopold_hooks.parsing.text import one_line
-from leopold_hooks.store.events import log_event
+from leopold_hooks.store.journal import log_event
 from leopold_hooks.store.project import RUN_VARIABLE, Project, find_project
 from leopold_hooks.store.settings import load_settings
 from leopold_hooks.store.state import ALLOW_COMMIT, ALLOW_PUSH, State, has_token
@@ -42,9 +43,8 @@ _REFUSALS = {
 def _projects_in_charge() -> list[Project]:
     """The run's project; else those around the command; else any in the work tree or repository."""
     common_dir = git(os.curdir, "rev-parse", "--path-format=absolute", "--git-common-dir")
-    listing = git(os.curdir, "worktree", "list", "--porcelain", "-z").split("\0")
     top = os.getcwd()  # git starts hooks there
-    tops = [top, *(line[9:] for line in listing if line.startswith("worktree "))]
+    tops = [top, *(each["worktree"] for each in list_worktrees(top))]
     folders = {claim.folder for claim in read_claims(common_dir)}
     roots = {os.path.normpath(os.path.join(one, folder)) for one in tops for folder in folders}
     if (driven := os.environ.get(RUN_VARIABLE, "")) in roots:
@@ -61,13 +61,6 @@ def _projects_in_charge() -> list[Project]:
     return [Project(root) for root in sorted(around or own or existing(roots))]
 
 
-def _locked_since(state: State) -> float:
-    try:
-        return datetime.fromisoformat(state.fields["started_at"]).timestamp()
-    except (KeyError, TypeError, ValueError):
-        return 0
-
-
 def _allows_lease(project: Project) -> bool:
     try:
         return load_settings(project, keys=("force",)).force == "lease"
@@ -78,7 +71,7 @@ def _allows_lease(project: Project) -> bool:
 def _judge_commit(project: Project, text: str, caller: Caller) -> tuple[str, Update] | None:
     state, updates = State(project), read_transaction(text)
     is_barred = state.is_locked and not has_token(project, ALLOW_COMMIT)
-    if is_barred and adds_commit(updates, caller, _locked_since(state)):
+    if is_barred and adds_commit(updates, caller, state.started_at):
         return "commit", updates[-1]
     return None
 

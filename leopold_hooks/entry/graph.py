@@ -1,100 +1,12 @@
-"""`leopold-graph`, and the work behind `leopold graph`. It runs on every commit, without click."""
+"""`leopold-graph`, the pre-commit hook: `leopold graph` with a quicker start."""
 
-from __future__ import annotations
-
-import gc
 import os
 import sys
 
-from leopold_hooks.engine.checker.check import check_plan
-from leopold_hooks.engine.checker.history import renumber
-from leopold_hooks.engine.checker.search import nearest_plan, plans_in_reach
-from leopold_hooks.errors import InputError, LeopoldError
-from leopold_hooks.graph.report import Report, format_findings
-from leopold_hooks.parsing.plan.model import Plan
-from leopold_hooks.parsing.plan.read import parse_plan
-from leopold_hooks.parsing.text import one_line
-from leopold_hooks.store.plan_file import read_plan_text
+from leopold_hooks.errors import INTERRUPTED, LeopoldError
+from leopold_hooks.plan_view import FORMS, complain, show_plans
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Sequence, Set
-    from typing import TextIO
-
-FORMS = frozenset(("json", "mermaid", "svg", "quiet"))
 _SWITCHES = {f"--{name}": name for name in (*FORMS, "strict", "fix", "hook")}
-_COLUMNS, _FEWEST_COLUMNS = 80, 60
-_INTERRUPTED = 130
-
-
-def _takes_colour(stream: TextIO) -> bool:
-    return stream.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
-
-
-def _columns() -> int:
-    columns = os.get_terminal_size(sys.stdout.fileno()).columns if sys.stdout.isatty() else 0
-    return max(columns or _COLUMNS, _FEWEST_COLUMNS)
-
-
-def _say(text: str, stream: TextIO) -> None:
-    try:
-        stream.buffer.write(f"{text}\n".encode(errors="replace"))
-        stream.flush()
-    except BrokenPipeError:
-        # `| head` has seen enough. The findings and the exit status still count.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
-
-
-def _drawing(switches: Set[str], path: str, plan: Plan, report: Report) -> str | None:
-    if "json" in switches:
-        from leopold_hooks.graph.as_json import as_json
-
-        return as_json(os.path.abspath(path), plan, report)
-    if "mermaid" in switches:
-        from leopold_hooks.graph.as_mermaid import as_mermaid
-
-        return as_mermaid(plan)
-    if "svg" in switches:
-        from leopold_hooks.watch.picture import plan_svg
-
-        return plan_svg(plan)
-    if "quiet" in switches or "hook" in switches:
-        return None
-    from leopold_hooks.graph.as_text import as_text
-
-    return as_text(path, plan, _columns(), _takes_colour(sys.stdout))
-
-
-def _show_plan(path: str, switches: Set[str], since: str | None) -> int:
-    for line, was, now in renumber(since, path) if "fix" in switches else ():
-        _say(f"{one_line(path)}:{line}: renumbered {was} to {now}", sys.stderr)
-    text = read_plan_text(path)
-    plan = parse_plan(text)
-    report = check_plan(path, text, plan, since=since)
-    if drawing := _drawing(switches, path, plan, report):
-        _say(drawing, sys.stdout)
-    if "json" not in switches and (report.diagnostics or report.warnings):
-        _say(format_findings(path, report, _takes_colour(sys.stderr)), sys.stderr)
-    return 1 if report.diagnostics or (report.warnings and "strict" in switches) else 0
-
-
-def _complain(error: LeopoldError | OSError) -> int:
-    _say(f"leopold: {one_line(str(error))}", sys.stderr)
-    return error.exit_status if isinstance(error, LeopoldError) else InputError.exit_status
-
-
-def show_plans(paths: Sequence[str], switches: Set[str], since: str | None = None) -> int:
-    """Check and draw each plan. One that cannot be read does not hide the faults of the next."""
-    if len(forms := sorted(switches & FORMS)) > 1:
-        raise InputError(f"--{forms[0]} and --{forms[1]} exclude each other. Give only one.")
-    gc.disable()  # nothing here forms a cycle, and collecting would take a third of the time
-    status = 0
-    for path in paths or (plans_in_reach() if "hook" in switches else [nearest_plan()]):
-        try:
-            status = max(status, _show_plan(path, switches, since))
-        except (LeopoldError, OSError) as error:
-            status = max(status, _complain(error))
-    return status
 
 
 def main() -> int:
@@ -102,14 +14,12 @@ def main() -> int:
     paths = [word for word in words if word not in _SWITCHES]
     if any(path.startswith("-") for path in paths):
         # Options with a value, help and usage errors are rare enough to pay for click.
-        from leopold_hooks.cli.main import main as leopold
-
-        sys.argv[:] = ["leopold", "graph", *words]
-        return leopold()
+        leopold = [sys.executable, "-P", "-m", "leopold_hooks.cli.main"]
+        os.execv(sys.executable, [*leopold, "graph", *words])
     try:
         status = show_plans(paths, {_SWITCHES[word] for word in words if word in _SWITCHES})
     except (LeopoldError, OSError) as error:
-        return _complain(error)
+        return complain(error)
     except KeyboardInterrupt:
-        return _INTERRUPTED
+        return INTERRUPTED
     os._exit(status)  # all output is flushed, and tearing the interpreter down takes time

@@ -4,8 +4,13 @@ import os
 import sys
 
 from leopold_hooks.errors import InputError, LeopoldError
-from leopold_hooks.harness.escalation import is_escalation
-from leopold_hooks.harness.payloads import ToolCall, allow_permission, deny_permission, read_call
+from leopold_hooks.harness.payloads import (
+    ToolCall,
+    allow_permission,
+    deny_permission,
+    is_escalation,
+    read_call,
+)
 from leopold_hooks.store.project import Project, session_project
 from leopold_hooks.store.state import State
 
@@ -23,14 +28,14 @@ def _cannot_check(cause: object) -> str:
 
 
 def _answer(project: Project, call: ToolCall, refusal: str | None) -> str:
-    from leopold_hooks.engine.judging.permission import log_permission
+    from leopold_hooks.permission import log_permission
 
     log_permission(project, call.tool, call.command or " ".join(call.paths), refusal)
     return (deny_permission(refusal) if refusal else allow_permission()) + "\n"
 
 
 def _refusal(project: Project, state: State, call: ToolCall, data: bytes) -> str | None:
-    from leopold_hooks.engine.judging.permission import (
+    from leopold_hooks.permission import (
         permission_refusal,  # only a run needs the guard
     )
 

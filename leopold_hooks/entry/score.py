@@ -5,7 +5,7 @@ import os
 import sys
 
 from leopold_hooks.decisions.record import record
-from leopold_hooks.engine.judging.scoring import QUESTION, ask_for_score, read_score
+from leopold_hooks.decisions.scoring import QUESTION, ask_for_score, read_score
 from leopold_hooks.store.catalogs import PERMISSION
 from leopold_hooks.store.project import Project
 

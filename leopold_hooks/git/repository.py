@@ -38,3 +38,14 @@ def resolve(folder: str, revision: str) -> str | None:
         return git(folder, "rev-parse", "--verify", "--quiet", "--end-of-options", revision)
     except GitError:
         return None
+
+
+def list_worktrees(folder: str, env: dict[str, str] | None = None) -> list[dict[str, str]]:
+    """Each has `worktree`, and may have `HEAD` and `branch`. The main one comes first."""
+    blocks = git(folder, "worktree", "list", "--porcelain", "-z", env=env).split("\0\0")
+    return [dict(row.partition(" ")[::2] for row in each.split("\0")) for each in blocks if each]
+
+
+def hooks_path(folder: str) -> str:
+    """The folder that git takes hooks from, with its symlinks resolved."""
+    return git(folder, "rev-parse", "--path-format=absolute", "--git-path", "hooks")

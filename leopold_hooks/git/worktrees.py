@@ -3,7 +3,7 @@
 import shutil
 from pathlib import Path
 
-from leopold_hooks.git.repository import Repository, require_repository
+from leopold_hooks.git.repository import Repository, list_worktrees, require_repository
 from leopold_hooks.git.run import git
 from leopold_hooks.git.trees import is_run_file
 
@@ -33,5 +33,5 @@ def add_worktree(main: Repository, folder: Path, tree: str) -> Repository:
 def remove_worktree(main: Repository, folder: Path) -> None:
     """Also one that a crash left half made or half removed."""
     shutil.rmtree(folder, ignore_errors=True)
-    if f"worktree {folder}\0" in git(main.top, "worktree", "list", "--porcelain", "-z"):
+    if any(each["worktree"] == str(folder) for each in list_worktrees(main.top)):
         git(main.top, "worktree", "remove", "--force", "--force", str(folder))

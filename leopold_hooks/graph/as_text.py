@@ -53,7 +53,7 @@ def _headline(item: Item, columns: int, colour: bool) -> str:
         after = f"(after {item.after[0]}) "
     elif 0 < len(item.after) <= _AFTER_IN_LINE:
         after = f"(after {', '.join(map(str, item.after))}) "
-    if item.kind != "work" or item.label:
+    if not item.traits.is_work or item.label:
         kind = f"@{item.kind} "
     text = f"{item.label}: {item.text}" if item.label else item.text
     text = _fitted(text, columns - len(after) - len(kind))

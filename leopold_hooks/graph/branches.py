@@ -109,7 +109,7 @@ class Branches:
 
     def _success_brings(self, index: int, key: str) -> bool:
         item = self._layout.items[index - 1]
-        if item.kind != "tool" or key == EXIT:
+        if not item.traits.is_command or key == EXIT:
             return not item.done
         return not item.done and [name for name, _ in item.emits].count(key) == 1
 

@@ -46,7 +46,7 @@ class Endings:
 class _Reader:
     def __init__(self, item: Item, shared_keys: Container[str], sure: bool) -> None:
         self.item, self.shared_keys, self.sure = item, shared_keys, sure
-        self.is_tool = item.kind == "tool"
+        self.is_tool = item.traits.is_command
         self.declared: dict[str, set[str]] = {}
         for key, value in item.emits:
             self.declared.setdefault(key, set()).add(value.casefold())

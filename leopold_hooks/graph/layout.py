@@ -29,7 +29,7 @@ class Layout:
     def _emitters(self) -> dict[str, list[int]]:
         emitters: dict[str, list[int]] = {}
         for item in self.order:
-            if item.emits or item.kind == "tool":
+            if item.emits or item.traits.is_command:
                 for key in set(item.emitted_keys):
                     emitters.setdefault(key, []).append(item.index)
         return emitters

@@ -27,7 +27,7 @@ def tool_signals(item: Item, exit_status: int) -> dict[str, str]:
 
 def owed_keys(item: Item, routed: Container[str], reported: Mapping[str, str]) -> list[str]:
     """The keys for which an agent had to choose one of several values, and did not."""
-    if item.kind == "tool":
+    if item.traits.is_command:
         return []
     return [
         key
@@ -52,3 +52,32 @@ def matching_routes(
         return (signals[route.key].casefold() == route.value.casefold()) == (route.op == "=")
 
     return [route for route in item.routes if matches(route)]
+
+
+def _failure_routes(item: Item) -> list[Route]:
+    """The routes that every failure of the item takes, and no success."""
+    return [
+        route
+        for route in item.routes
+        if (route.op, route.value) == ("", "fail")
+        or (item.traits.is_command and (route.key, route.op, route.value) == (EXIT, "!=", "0"))
+    ]
+
+
+def handled_failures(plan: Plan) -> list[tuple[Item, list[Route]]]:
+    """The open items that must have failed, since nothing else explains their ticked handlers."""
+    items = plan.items
+    ticked = {item.index for item in items if item.done}
+    explained = {route.target for item in items if item.done for route in item.routes}
+    failures = []
+    for item in items:
+        routes = _failure_routes(item)
+        handlers = {route.target for route in routes}
+        if (
+            handlers
+            and not item.done
+            and ticked >= handlers | set(item.after)
+            and all(item.index in items[n - 1].after and n not in explained for n in handlers)
+        ):
+            failures.append((item, routes))
+    return failures

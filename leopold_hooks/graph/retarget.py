@@ -93,7 +93,7 @@ def repairs(stale: list[Stale]) -> dict[Reference, int]:
 def _as_written(stale: Stale) -> str:
     role, number = stale.reference.role, stale.reference.number
     if role == OUTPUT:
-        return f"$LEOPOLD_OUT/{number}" if stale.item.kind == "tool" else f"#E{number}"
+        return f"$LEOPOLD_OUT/{number}" if stale.item.traits.is_command else f"#E{number}"
     return f"(after: {number})" if role == "after" else f"@{clipped(role)} -> {number}"
 
 

@@ -27,9 +27,9 @@ def _step(item: Item, assumed: Assumed | None, bus: Mapping[str, str]) -> Step:
     if assumed is None:
         # Without a word on it, an item succeeds, and an agent reports its first declared values.
         firsts = {key: values[0] for key, values in declared_values(item).items()}
-        assumed = Assumed(signals={} if item.kind == "tool" else firsts)
+        assumed = Assumed(signals={} if item.traits.is_command else firsts)
     ok, signals = assumed.outcome == "ok", dict(assumed.signals)
-    if item.kind == "tool":
+    if item.traits.is_command:
         exit_status = int(signals.get(EXIT, 0 if ok else 1))
         ok, signals = exit_status == 0, signals | tool_signals(item, exit_status)
     read = {route.key: bus[route.key] for route in item.routes if route.key in bus} | signals

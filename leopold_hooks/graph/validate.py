@@ -138,7 +138,7 @@ def validate(plan: Plan) -> list[Finding]:
     """Every diagnostic, by code and then by item."""
     items, count = plan.items, len(plan.items)
     keys = {key for item in items if item.emits for key, _ in item.emits}
-    if any(item.kind == "tool" for item in items):
+    if any(item.traits.is_command for item in items):
         keys.add(EXIT)
     emitted = Speller(sorted(keys))
     dangling, unroutable, goes_back = [], [], False

@@ -28,7 +28,7 @@ def unrunnable(item: Item) -> tuple[str, str] | None:
 
 def _locked_tools(plan: Plan, refuses: Refuses) -> Iterator[Finding]:
     for item in plan.items:
-        if item.kind != "tool" or item.done:
+        if not item.traits.is_command or item.done:
             continue
         problem = unrunnable(item)
         if problem is None and (rule := refuses(item.command)):

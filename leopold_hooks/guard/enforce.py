@@ -43,7 +43,7 @@ def _enforce(verdict: Verdict, tool: str, command: str, project: "Project | None
 
 def _log(project: "Project | None", event: str, **fields: str) -> None:
     from leopold_hooks.parsing.secrets import masked_excerpt, secret_values
-    from leopold_hooks.store.events import log_event
+    from leopold_hooks.store.journal import log_event
 
     if project is None:
         return

@@ -23,7 +23,8 @@ def explain(line: str, cwd: str, project: Project | None) -> list[str]:
     lines += [f"Lock: {'on' if is_locked else 'off'}", *_outcome(verdict)]
     if not (is_locked or verdict.rule):
         rule = judge_command(line, cwd, project, locked=True).rule
-        lines += [f"While the lock is on, the rule `{rule}` stops it."] * bool(rule)
+        if rule:
+            lines.append(f"While the lock is on, the rule `{rule}` stops it.")
     return lines
 
 
@@ -32,7 +33,10 @@ def _outcome(verdict: Verdict) -> list[str]:
         return [f"Rule: {verdict.rule}", "Verdict: refused", verdict.refusal]
     if verdict.is_read_only:
         return ["Rule: none", "Verdict: passes, and only reads"]
-    return ["Rule: none", "Verdict: passes" + ", after a snapshot" * verdict.needs_snapshot]
+    return [
+        "Rule: none",
+        "Verdict: passes, after a snapshot" if verdict.needs_snapshot else "Verdict: passes",
+    ]
 
 
 def _describe(command: Command, cwd: str) -> str:

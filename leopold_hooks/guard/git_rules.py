@@ -70,7 +70,7 @@ class GitRules:
 
     def see_backup(self, command: Command) -> None:
         git = self._forecast_in(command.cwd)
-        words = Options("f=" * (command.program == "tar"), command.words[1:]).operands
+        words = Options("f=" if command.program == "tar" else "", command.words[1:]).operands
         paths = [git.path(word) for word in (words if command.program == "tar" else words[:-1])]
         if inside := [path for path in paths if git.view.top and is_within(path, git.view.top)]:
             git.move(inside, UNCOMMITTED)
@@ -119,14 +119,14 @@ class GitRules:
         may_lease = policies[-1].settings.force == "lease" and not is_locked
         if effect.kind == effects.FORCE or (effect.kind == effects.LEASE and not may_lease):
             return "force"
-        return "push" * any(policy.forbids_without(ALLOW_PUSH) for policy in policies)
+        return "push" if any(policy.forbids_without(ALLOW_PUSH) for policy in policies) else ""
 
     def _policies(self, git: Forecast) -> list[Policy]:
         """Those of the projects that the repository belongs to. A throw-away one has none."""
         if git.is_new_repository:
             return []
         there = self._protection.policy_at(git.call.folder)
-        own = [self._policy] * (git.is_lost or self._is_ours(git))
+        own = [self._policy] if git.is_lost or self._is_ours(git) else []
         return own if there is self._policy else [*own, there]
 
     def _is_ours(self, git: Forecast) -> bool:

@@ -156,4 +156,5 @@ class _Inspection:
             top = work_tree_top(path)
             if top == home or os.path.isfile(f"{top}/.git"):
                 tops.append(top)
-        return list(dict.fromkeys(map(os.path.realpath, filter(None, tops)))) or [home] * bool(home)
+        folders = list(dict.fromkeys(map(os.path.realpath, filter(None, tops))))
+        return folders or ([home] if home else [])

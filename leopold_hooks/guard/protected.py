@@ -62,7 +62,7 @@ class Protection:
 
     def _protected(self, policy: Policy, project: Project) -> list[str]:
         if project.root not in self._paths:
-            plan = policy.state.fields.get("plan") if policy.state else None
+            plan = policy.state.plan if policy.state else None
             paths = [
                 *map(project.path, (*_RUN_FILES, *_RUN_FOLDERS)),
                 os.path.join(project.root, plan)
@@ -103,12 +103,10 @@ def _hook_files(root: str) -> list[str]:
     common = os.path.join(top, ".git")
     hooks = os.path.join(common, "hooks")
     if not _has_plain_hooks(common):
-        from leopold_hooks.git.intent.view import View
+        from leopold_hooks.git.repository import find_repository, hooks_path
 
-        view = View(top)
-        common = view.common_dir or common
-        asked = ("rev-parse", "--path-format=absolute", "--git-path", "hooks")
-        hooks = view.ask_or_nothing(*asked) or hooks
+        if repository := find_repository(top):
+            common, hooks = repository.common_dir, hooks_path(top)
     paths += [f"{hooks}/{name}" for name in _GIT_HOOKS]
     return paths + [f"{common}/{name}" for name in _IN_GIT_FOLDER]
 

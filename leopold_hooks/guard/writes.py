@@ -93,7 +93,7 @@ def _compile(glob: str) -> re.Pattern[str] | None:
     pattern = re.escape(pieces[0])
     for wildcard, text in zip(pieces[1::2], pieces[2::2], strict=True):
         skips_hidden = pattern.endswith("/") and wildcard != "**"
-        pattern += r"(?!\.)" * skips_hidden + _as_pattern(wildcard) + re.escape(text)
+        pattern += (r"(?!\.)" if skips_hidden else "") + _as_pattern(wildcard) + re.escape(text)
     return re.compile(pattern + "/", re.DOTALL)
 
 

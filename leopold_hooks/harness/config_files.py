@@ -8,7 +8,7 @@ import re
 import tomllib
 from collections.abc import Iterator
 
-from leopold_hooks.harness.codex_config import toml_value
+from leopold_hooks.harness.codex import toml_value
 from leopold_hooks.harness.hooks import Json, is_ours
 from leopold_hooks.parsing.json_text import parse_json
 from leopold_hooks.parsing.marked_block import line_end, with_block

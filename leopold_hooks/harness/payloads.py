@@ -94,3 +94,8 @@ def allow_permission() -> str:
 
 def deny_permission(message: str) -> str:
     return _reply("PermissionRequest", decision={"behavior": "deny", "message": message})
+
+
+def is_escalation(call: ToolCall, data: bytes) -> bool:
+    """Codex, which alone sends `turn_id`, asks about a command or a patch for no other reason."""
+    return (call.is_shell or call.is_edit) and "turn_id" in json.loads(data)

@@ -20,7 +20,7 @@ _SIGNAL = re.compile(r"""(?:"[^"]*"|[^,;])+""")
 
 
 @dataclass(frozen=True)
-class Report:
+class StatusBlock:
     """A status block. `prose` is the reply without it."""
 
     status: str
@@ -28,6 +28,9 @@ class Report:
     question: str
     signals: dict[str, str]
     prose: str
+
+
+Report = StatusBlock  # its name in the first release
 
 
 def _block_span(lines: list[str], name: str) -> slice | None:
@@ -55,7 +58,7 @@ def _signals(text: str) -> dict[str, str]:
     return dict(split_signal(part) for part in parts if part.strip("().").lower() not in _NOTHING)
 
 
-def read_report(reply: str) -> Report | None:
+def read_report(reply: str) -> StatusBlock | None:
     """None unless the reply has a status that ends a turn. A block without fences counts too."""
     lines = split_lines(reply)
     span = _block_span(lines, STATUS_BLOCK)
@@ -68,7 +71,7 @@ def read_report(reply: str) -> Report | None:
     if status is None or "|" in said:  # "done | blocked" is the form, copied and not filled in
         return None
     del lines[span]
-    return Report(
+    return StatusBlock(
         status=status,
         summary=fields.get("summary", ""),
         question=fields.get("decision-needed", ""),

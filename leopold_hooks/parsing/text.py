@@ -32,3 +32,8 @@ def one_line(text: str, width: int | None = None) -> str:
     # Half a surrogate pair, from JSON or a file name, cannot be printed.
     flat = " ".join(text.split()).translate(_CONTROLS).encode(errors="replace").decode()
     return flat if width is None or len(flat) <= width else flat[: width - 1] + "…"
+
+
+def name_files(paths: list[str], most: int = 8) -> str:
+    more = f" and {len(paths) - most} more" if len(paths) > most else ""
+    return ", ".join(map(one_line, paths[:most])) + more

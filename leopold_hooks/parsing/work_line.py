@@ -27,7 +27,8 @@ def named_outputs(text: str) -> list[int]:
 def work_line(text: str, label: str = "", after: Iterable[int] = ()) -> str:
     """What stands behind the box."""
     numbers = ", ".join(map(str, sorted(set(after))))
-    return f"(after: {numbers}) " * bool(numbers) + f"@work {label}: " * bool(label) + text
+    labelled = f"@work {label}: {text}" if label else text
+    return f"(after: {numbers}) {labelled}" if numbers else labelled
 
 
 def read_work_line(line: str) -> Item:
@@ -43,7 +44,7 @@ def why_not_plain(text: str, label: str = "") -> str | None:
     if _LEADING_BOX.match(text):
         return "it starts with a checkbox of its own"
     item = read_work_line(work_line(text, label))
-    if item.kind != "work":
+    if not item.traits.is_work:
         return f"it would be a @{item.kind} item, and only plain work can be proposed"
     if marker := MARKER.search(masked(text)):
         return f"`{marker[0]}` would be a marker; in backticks it is text"

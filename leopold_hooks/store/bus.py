@@ -6,9 +6,8 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from leopold_hooks.parsing.signals import key_problem, value_problem
-from leopold_hooks.store.events import log_event
 from leopold_hooks.store.files import Json, keep_corrupt, write_json
-from leopold_hooks.store.journal import timestamp
+from leopold_hooks.store.journal import log_event, timestamp
 from leopold_hooks.store.run_folder import DEFAULT_PLAN, RunFolder
 
 BUS = "bus.json"

@@ -6,9 +6,10 @@ import os
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from typing import Any
 
+from leopold_hooks.atomic import write_atomic
 from leopold_hooks.store.project import Project
 
 Json = dict[str, Any]
@@ -30,24 +31,6 @@ def exclusive(project: Project) -> Iterator[None]:
     finally:
         _held.root = None
         os.close(descriptor)
-
-
-def write_atomic(path: str, data: bytes) -> None:
-    """Replace a file whole or not at all, keeping its mode and any symlink to it."""
-    target = os.path.realpath(path)
-    draft = f"{target}.{os.getpid()}-{threading.get_ident()}.tmp"
-    os.makedirs(os.path.dirname(target), exist_ok=True)
-    try:
-        with open(draft, "wb") as file:
-            file.write(data)
-            file.flush()
-            os.fsync(file.fileno())
-        with suppress(FileNotFoundError):
-            os.chmod(draft, os.stat(target).st_mode)
-        os.replace(draft, target)
-    finally:
-        with suppress(FileNotFoundError):
-            os.unlink(draft)
 
 
 def write_json(path: str, value: object) -> None:

@@ -5,8 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from leopold_hooks.store.bus import BUS
-from leopold_hooks.store.events import EVENTS
-from leopold_hooks.store.journal import read_rows
+from leopold_hooks.store.journal import EVENTS, read_rows
 from leopold_hooks.store.project import Project
 from leopold_hooks.store.proposals import PROPOSALS
 from leopold_hooks.store.run_folder import RunFolder, plan_name

@@ -1,4 +1,4 @@
-"""Append-only files with one JSON object on each line."""
+"""Append-only files with one JSON object on each line, such as the log of events."""
 
 from __future__ import annotations
 
@@ -6,10 +6,13 @@ import json
 import os
 import time
 
+from leopold_hooks.store.project import Project
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Mapping
     from typing import Any
+EVENTS = "events.jsonl"
 
 
 def timestamp() -> str:
@@ -23,7 +26,7 @@ def append_row(path: str, row: Mapping[str, object]) -> None:
         size = file.tell()
         # A row that a crash cut short must not swallow the next one.
         is_torn = size > 0 and os.pread(file.fileno(), 1, size - 1) != b"\n"
-        file.write(b"\n" * is_torn + json.dumps(row).encode() + b"\n")
+        file.write((b"\n" if is_torn else b"") + json.dumps(row).encode() + b"\n")
 
 
 def read_rows(
@@ -49,3 +52,7 @@ def read_rows(
     except FileNotFoundError:
         pass
     return rows, offset
+
+
+def log_event(project: Project, event: str, **fields: object) -> None:
+    append_row(project.path(EVENTS), {"ts": timestamp(), "event": event, **fields})

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+
 from leopold_hooks.errors import InputError
 from leopold_hooks.parsing.text import decode
 
@@ -36,10 +38,32 @@ def edit_plan(project: Project | None, path: str, change: Callable[[str], str]) 
     """Apply `change` to the file as it is now, since a person may be editing it too."""
     from contextlib import nullcontext
 
-    from leopold_hooks.store.files import exclusive, write_atomic
+    from leopold_hooks.atomic import write_atomic
+    from leopold_hooks.store.files import exclusive
 
     with exclusive(project) if project else nullcontext():
         text = read_plan_text(path)
         changed = change(text)
         if changed != text:
             write_atomic(path, changed.encode())
+
+
+def overwrite_mark(project: Project, path: str, old: str, new: str) -> bool:
+    """Write the one byte in which `new` differs, unless the file is no longer `old`.
+
+    One byte in place cannot tear, needs no free space, and loses no line that is being appended.
+    """
+    from leopold_hooks.atomic import write_atomic
+    from leopold_hooks.store.files import exclusive
+
+    before, after = old.encode(), new.encode()
+    difference = int.from_bytes(before) ^ int.from_bytes(after)
+    offset = len(before) - (difference.bit_length() + 7) // 8
+    with exclusive(project), open(path, "r+b") as file:
+        if file.read() != before:
+            return False
+        if len(after) == len(before):
+            os.pwrite(file.fileno(), after[offset : offset + 1], offset)
+        else:  # the box held a no-break space
+            write_atomic(path, after)
+    return True

@@ -1,4 +1,4 @@
-"""`proposals.json`: all the work that was ever proposed, and what became of it."""
+"""`proposals.json`, with all the work that was ever proposed, and how much feedback may add."""
 
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field, fields
@@ -7,9 +7,10 @@ from typing import Literal
 
 from leopold_hooks.errors import InputError
 from leopold_hooks.parsing.json_text import parse_json
-from leopold_hooks.store.files import Json, write_json
+from leopold_hooks.store.files import Json, exclusive, write_json
 from leopold_hooks.store.project import FOLDER, Project
 from leopold_hooks.store.run_folder import DEFAULT_PLAN, ensure_ignored
+from leopold_hooks.store.state import State, update_state
 
 PROPOSALS = "proposals.json"
 _SHOWN_AS = f"{FOLDER}/{PROPOSALS}"
@@ -36,6 +37,7 @@ _DOCUMENT = {
     "required": ["version", "proposals"],
     "properties": {"version": {"const": 1}, "proposals": {"type": "array", "items": _PROPOSAL}},
 }
+BUDGET = 3
 
 
 @dataclass(frozen=True)
@@ -110,3 +112,32 @@ def write_proposals(project: Project, proposals: Iterable[Proposal]) -> None:
     ensure_ignored(project)
     rows = [proposal.as_json() for proposal in proposals]
     write_json(project.path(PROPOSALS), {"version": 1, "proposals": rows})
+
+
+def _spent(state: State) -> int:
+    """A count that cannot be read allows nothing."""
+    return BUDGET if state.amendments_added is None else state.amendments_added
+
+
+def amendments_left(project: Project) -> int:
+    return max(BUDGET - _spent(State(project)), 0)
+
+
+def spend_amendment(project: Project) -> None:
+    with exclusive(project):
+        update_state(project, amendments_added=_spent(State(project)) + 1)
+
+
+def open_budget(project: Project, plan: str, *, anew: bool) -> None:
+    """Make the count this plan's. Another plan's count waits until that plan is resumed."""
+    with exclusive(project):
+        state = State(project)
+        spent = state.amendments_of_other_plans
+        spent[state.amendments_plan or plan] = _spent(state)
+        own = spent.pop(plan, 0)
+        update_state(
+            project,
+            amendments_added=0 if anew else own,
+            amendments_plan=plan,
+            amendments_of_other_plans={name: n for name, n in spent.items() if n} or None,
+        )

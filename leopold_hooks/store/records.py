@@ -1,14 +1,26 @@
-"""`records.jsonl`: what is known of each item. An item's last row counts."""
+"""`records.jsonl`: what is known of each item. An item's last row counts.
 
-from dataclasses import dataclass, field, fields
-from typing import Literal
+The methods of `ItemRecord` are the only ways from one state to another:
+
+    open, waiting --started----------> running
+    running ------put_down-----------> open, or waiting with a question
+    running ------conflicted---------> open
+    waiting ------answered-----------> open
+    running, waiting --ended---------> done or failed, and pending until `carried_out`
+    open ---------ticked_by_hand-----> done, until `unticked_by_hand`
+    open ---------failed_elsewhere---> failed
+    done, failed -reopened-----------> open
+"""
+
+from dataclasses import dataclass, field, fields, replace
+from typing import Literal, Self
 
 from leopold_hooks.store.journal import append_row, read_rows
 from leopold_hooks.store.run_folder import RunFolder
 
 
 @dataclass(frozen=True)
-class Record:
+class ItemRecord:
     key: str
     text: str = ""
     state: Literal["open", "running", "waiting", "done", "failed"] = "open"
@@ -43,18 +55,76 @@ class Record:
     def has_ended(self) -> bool:
         return self.state in ("done", "failed")
 
+    def started(self, before: str, changes: str, *, apart: bool) -> Self:
+        return replace(self, state="running", before=before, changes=changes, apart=apart)
 
-_FIELDS = {known.name for known in fields(Record)}
+    def put_down(self, question: str = "") -> Self:
+        return replace(self, state="waiting" if question else "open", question=question, before="")
+
+    def conflicted(self, summary: str, kept: str) -> Self:
+        return replace(self.put_down(), summary=summary, kept=kept, changes="", apart=False)
+
+    def answered(self, answer: str) -> Self:
+        return replace(self.put_down(), answers=[*self.answers, [self.question, answer]])
+
+    def latched(self, routes: list[list[str]], order: int) -> Self:
+        """With the routes that it takes, and a place in the order unless it has kept one."""
+        return replace(self, routes=routes, order=self.order or order, before="")
+
+    def ended(
+        self, *, ok: bool, summary: str, signals: dict[str, str], findings: list[str], changes: str
+    ) -> Self:
+        return replace(
+            self,
+            state="done" if ok else "failed",
+            summary=summary,
+            signals=signals,
+            findings=findings,
+            changes=changes,
+            owed=[],
+            question="",
+            adopted=False,
+            pending=True,
+        )
+
+    def carried_out(self) -> Self:
+        return replace(self, pending=False, apart=self.apart and bool(self.kept))
+
+    def ticked_by_hand(self, signals: dict[str, str], owed: list[str]) -> Self:
+        return replace(self, state="done", summary="", signals=signals, owed=owed, adopted=True)
+
+    def unticked_by_hand(self) -> Self:
+        return type(self)(self.key, self.text, changes=self.changes, kept=self.kept)
+
+    def failed_elsewhere(self, summary: str) -> Self:
+        return replace(self, state="failed", summary=summary, adopted=True)
+
+    def reopened(self, *, keeps_place: bool) -> Self:
+        """Open again, with what is still in the tree and with what its failure taught."""
+        is_in_tree, has_failed = not (self.kept or self.commit), self.state == "failed"
+        return type(self)(
+            self.key,
+            self.text,
+            summary=self.summary if has_failed and not self.adopted else "",
+            findings=self.findings if has_failed else [],
+            answers=self.answers if has_failed else [],
+            order=self.order if is_in_tree and keeps_place else 0,
+            changes=self.changes if is_in_tree else "",
+            kept=self.kept,
+        )
 
 
-def read_records(folder: RunFolder) -> dict[str, Record]:
+_FIELDS = {known.name for known in fields(ItemRecord)}
+
+
+def read_records(folder: RunFolder) -> dict[str, ItemRecord]:
     rows, _ = read_rows(str(folder.records))
     latest = {row["key"]: row for row in rows if "key" in row}
     return {
-        key: Record(**{name: row[name] for name in row.keys() & _FIELDS})
+        key: ItemRecord(**{name: row[name] for name in row.keys() & _FIELDS})
         for key, row in latest.items()
     }
 
 
-def write_record(folder: RunFolder, record: Record) -> None:
+def write_record(folder: RunFolder, record: ItemRecord) -> None:
     append_row(str(folder.records), {name: value for name, value in vars(record).items() if value})

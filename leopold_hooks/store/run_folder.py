@@ -7,7 +7,8 @@ import time
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from leopold_hooks.store.files import write_atomic, write_json
+from leopold_hooks.atomic import write_atomic
+from leopold_hooks.store.files import write_json
 from leopold_hooks.store.project import FOLDER, WORKTREES, Project
 from leopold_hooks.store.starter import write_starter
 
@@ -126,3 +127,19 @@ class RunFolder:
         path = str(self.path / "kept" / f"{unique_name(f'item-{index}')}.patch")
         write_atomic(path, patch)
         return os.path.relpath(path, self.project.root)
+
+
+def _folder(project: Project) -> str:
+    return project.path("runs", "tasks")
+
+
+def write_task_plan(project: Project, text: str) -> str:
+    """Returns the new plan's path."""
+    ensure_ignored(project)
+    path = os.path.join(_folder(project), f"{unique_name('task')}.md")
+    write_atomic(path, text.encode(errors="replace"))
+    return path
+
+
+def is_task_plan(project: Project, path: str) -> bool:
+    return os.path.dirname(os.path.realpath(path)) == os.path.realpath(_folder(project))

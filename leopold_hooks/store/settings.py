@@ -36,6 +36,20 @@ def read_brief(project: Project, name: str) -> str:
         raise InputError(f"{FOLDER}/{name} cannot be read: {error.strerror}.") from None
 
 
+def brief_text(project: Project, name: str) -> str:
+    """MISSION.md or CHARTER.md, without the hints that stand in comments."""
+    import re
+
+    text = re.sub(r"(?s)<!--.*?-->", "", read_brief(project, name).removeprefix("\ufeff"))
+    has_words = any(line.strip() and not line.startswith("#") for line in text.splitlines())
+    return text if has_words else ""
+
+
+def file_settings(project: Project) -> Settings:
+    """What GUARDRAILS.md says, without flags and variables."""
+    return Settings(parse_settings(read_brief(project, GUARDRAILS), _SHOWN_AS, CONVERTERS))
+
+
 def load_settings(
     project: Project,
     flags: "Mapping[str, object] | None" = None,
@@ -55,9 +69,8 @@ def settings_in_force(
     project: Project, state: State, keys: "Collection[str]" = CONVERTERS
 ) -> Settings:
     """A run keeps the settings that it started with."""
-    kept = state.fields.get("settings")
-    if state.is_locked and isinstance(kept, dict):
-        return Settings(kept)
+    if state.settings is not None:
+        return Settings(state.settings)
     return load_settings(project, keys=keys)
 
 

@@ -2,8 +2,8 @@
 
 import os
 
+from leopold_hooks.atomic import write_atomic
 from leopold_hooks.shipped import shipped_text
-from leopold_hooks.store.files import write_atomic
 from leopold_hooks.store.project import Project
 
 _BRIEF = ("PLAN.md", "MISSION.md", "CHARTER.md", "GUARDRAILS.md")

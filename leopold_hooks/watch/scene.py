@@ -7,17 +7,16 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from hashlib import sha256
 
-from leopold_hooks.engine.standing.board import Board
-from leopold_hooks.engine.standing.reasons import Standing, standings
-from leopold_hooks.engine.standing.status import current_board, current_plan
+from leopold_hooks.engine.board import Board
+from leopold_hooks.engine.status import ItemStatus, current_board, current_plan, item_statuses
 from leopold_hooks.errors import LeopoldError
-from leopold_hooks.store.driver_seat import live_driver
+from leopold_hooks.lock import live_driver
+from leopold_hooks.picture.sketch import Sketch, sketch_of
+from leopold_hooks.picture.svg import draw
 from leopold_hooks.store.files import Json
 from leopold_hooks.store.following import EventTail, run_stamp
 from leopold_hooks.store.project import Project
 from leopold_hooks.watch.history import History
-from leopold_hooks.watch.picture import draw
-from leopold_hooks.watch.sketch import Sketch, sketch_of
 from leopold_hooks.watch.views import item_view, proposals_view, run_view
 
 
@@ -27,7 +26,7 @@ class _Reading:
 
     view: Json = field(default_factory=lambda: {"problems": []})
     board: Board | None = None
-    standings: list[Standing] = field(default_factory=list)
+    item_statuses: list[ItemStatus] = field(default_factory=list)
     picture: str | None = None
 
 
@@ -52,7 +51,7 @@ def _read(project: Project, plan: str) -> _Reading:
         sketch = sketch_of(board.plan)
         name, picture = _named_picture(sketch)
         view = run_view(board, sketch) | {"picture": name}
-        reading = _Reading(view, board, standings(board), picture)
+        reading = _Reading(view, board, item_statuses(board), picture)
     with _reporting(reading.view["problems"]):
         reading.view["proposals"] = proposals_view(project)
     return reading
@@ -90,7 +89,7 @@ class Scene:
         if board is None or index not in board.keys:
             return None
         notes = self._history.notes_on(board.folder.plan, board.plan, board.item(index))
-        return item_view(board, self._reading.standings[index - 1], notes)
+        return item_view(board, self._reading.item_statuses[index - 1], notes)
 
     def _follow_log(self) -> None:
         if self._tail.rewind_if_replaced():

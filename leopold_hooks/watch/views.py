@@ -2,21 +2,19 @@
 
 from functools import lru_cache
 
-from leopold_hooks.engine.standing.board import Board
-from leopold_hooks.engine.standing.reasons import Standing
-from leopold_hooks.engine.standing.status import next_step
+from leopold_hooks.engine.board import Board
+from leopold_hooks.engine.status import ItemStatus, next_step
 from leopold_hooks.graph.route import Routing, Status
 from leopold_hooks.graph.validate import validate
 from leopold_hooks.parsing.plan.model import Item
 from leopold_hooks.parsing.secrets import mask_secrets
 from leopold_hooks.parsing.text import one_line
+from leopold_hooks.picture.sketch import Link, Sketch
 from leopold_hooks.store.files import Json
 from leopold_hooks.store.project import Project
 from leopold_hooks.store.proposals import waiting_proposals
 from leopold_hooks.store.state import State
-from leopold_hooks.watch.fields import number
 from leopold_hooks.watch.history import Notes
-from leopold_hooks.watch.sketch import Link, Sketch
 
 _OUTPUT_BYTES = 20_000
 _PROBLEMS_SHOWN = 20
@@ -50,7 +48,9 @@ def _problems(board: Board) -> list[str]:
     found = validate(board.plan)
     lines = [f"{board.folder.plan}:{each.line}: {each.message} {each.fix}" for each in found]
     hidden = len(lines) - _PROBLEMS_SHOWN
-    return lines[:_PROBLEMS_SHOWN] + [f"`leopold graph` names {hidden} more."] * (hidden > 0)
+    return (
+        [*lines[:_PROBLEMS_SHOWN], f"`leopold graph` names {hidden} more."] if hidden > 0 else lines
+    )
 
 
 def proposals_view(project: Project) -> list[Json]:
@@ -61,7 +61,7 @@ def proposals_view(project: Project) -> list[Json]:
 
 
 def run_view(board: Board, sketch: Sketch) -> Json:
-    state = State(board.folder.project)
+    state = State(board.project)
     fates = ((link, _fate(board.routing, link)) for link in sketch.links)
     return {
         "plan": board.folder.plan,
@@ -73,13 +73,15 @@ def run_view(board: Board, sketch: Sketch) -> Json:
         "fates": {f"{link.source}>{link.target}": fate for link, fate in fates if fate},
         "signals": board.signals,
         "spend": {
-            name: number(state.fields, name) for name in ("spent_usd", "spent_tokens", "budget_usd")
+            "spent_usd": state.spent_usd,
+            "spent_tokens": state.spent_tokens,
+            "budget_usd": state.budget_usd or 0,
         },
     }
 
 
-def item_view(board: Board, standing: Standing, notes: Notes) -> Json:
-    item = board.item(standing.index)
+def item_view(board: Board, status: ItemStatus, notes: Notes) -> Json:
+    item = board.item(status.index)
     record, latch = board.record(item), board.routing.latches.get(item.index)
     # The log outlives `--fresh` and `--redo`, and what it says of the item is then out of date.
     if record.key not in board.records or (notes.has_ended and record.state == "open"):
@@ -93,7 +95,7 @@ def item_view(board: Board, standing: Standing, notes: Notes) -> Json:
         "command": item.command,
         "details": item.details,
         "state": _state(board, item),
-        "reason": standing.reason,
+        "reason": status.reason,
         "scenarios": item.scenarios,
         "after": item.after,
         "routes": [

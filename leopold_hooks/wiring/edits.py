@@ -6,9 +6,9 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from leopold_hooks.atomic import write_atomic
 from leopold_hooks.errors import InputError
 from leopold_hooks.parsing.text import decode, one_line
-from leopold_hooks.store.files import write_atomic
 from leopold_hooks.wiring.site import shown
 
 _SIZE_LIMIT = 4 << 20

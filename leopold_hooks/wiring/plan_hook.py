@@ -8,6 +8,7 @@ from functools import partial
 from pathlib import Path
 
 from leopold_hooks.errors import LeopoldError
+from leopold_hooks.git.repository import hooks_path
 from leopold_hooks.git.run import git
 from leopold_hooks.harness.hooks import find_program
 from leopold_hooks.parsing.pre_commit_config import Repo, find_hooks, with_repo, without_hook
@@ -79,13 +80,9 @@ def configured_hook(site: Site) -> Repo | None:
         return next((hook for _, hook in find_hooks(read_text(path) or "", HOOK_ID)), None)
 
 
-def _hooks_folder(site: Site) -> Path:
-    return site.top / git(str(site.top), "rev-parse", "--git-path", "hooks")
-
-
 def hook_file(site: Site) -> Path:
     """The script in which a person would put a line of their own."""
-    folder = _hooks_folder(site)
+    folder = Path(hooks_path(str(site.top)))
     # husky generates the scripts in `.husky/_`, and they start those one folder up.
     return (folder.parent if folder.name == "_" else folder) / "pre-commit"
 
@@ -102,7 +99,7 @@ def has_own_line(site: Site) -> bool:
 def runs_on_commit(site: Site) -> bool:
     """Whether git starts pre-commit, prek or the check itself."""
     starters, script = ("hook-impl", "pre-commit run", "prek run", HOOK_ID), _script(site)
-    is_live = os.access(_hooks_folder(site) / "pre-commit", os.X_OK)
+    is_live = os.access(Path(hooks_path(str(site.top))) / "pre-commit", os.X_OK)
     return is_live and any(starter in script for starter in starters)
 
 

@@ -10,9 +10,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from leopold_hooks.harness.hooks import GUARD_EVENT, PERMISSION_EVENT, STOP_EVENT, program_of
+from leopold_hooks.lock import mark_locked
 from leopold_hooks.parsing.text import one_line
-from leopold_hooks.store.lock import mark_locked
 from leopold_hooks.store.project import Project
+from leopold_hooks.store.state import IN_SESSION
 
 _SHELLS = {"claude": "/bin/sh", "codex": "/bin/bash"}
 _OWNER = "leopold-doctor"
@@ -50,7 +51,7 @@ def locked_project() -> Iterator[Path]:
         project = Project(str(root))
         subprocess.run(["git", "init", "--quiet", "--template=", root], env=_env(root), check=True)
         os.mkdir(project.path())
-        mark_locked(project, owner={"engine": "skill", "session_id": _OWNER})
+        mark_locked(project, owner={"engine": IN_SESSION, "session_id": _OWNER})
         yield root
 
 

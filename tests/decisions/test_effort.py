@@ -1,7 +1,6 @@
 import pytest
 
-from leopold_hooks.engine.judging.effort import route_effort
-from leopold_hooks.engine.judging.effort_words import effort_by_keywords
+from leopold_hooks.decisions.effort import effort_by_keywords, route_effort
 from tests.support.provider import Reply, answers, choice, configure, ledger_rows, noul
 
 PLAIN, RISKY = "Add a search box", "Add the login form"

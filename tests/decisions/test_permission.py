@@ -5,9 +5,9 @@ import sys
 
 import pytest
 
-from leopold_hooks.engine.judging.permission import explain_score
-from leopold_hooks.engine.judging.scoring import ask_for_score, read_score
+from leopold_hooks.decisions.scoring import ask_for_score, read_score
 from leopold_hooks.entry.permission import reply_to
+from leopold_hooks.permission import explain_score
 from tests.support.provider import (
     MISBEHAVIOURS,
     Reply,

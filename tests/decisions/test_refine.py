@@ -1,6 +1,6 @@
 import pytest
 
-from leopold_hooks.engine.judging.refine import Blocker, refine_blockers
+from leopold_hooks.decisions.refine import Blocker, refine_blockers
 from tests.support.provider import Reply, answers, configure, ledger_rows, noul
 
 CRASH = Blocker("cart.py", "Crashes on an empty cart")

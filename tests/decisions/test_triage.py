@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from leopold_hooks.engine.judging.triage import triage
+from leopold_hooks.decisions.triage import triage
 from leopold_hooks.errors import InputError
 from leopold_hooks.parsing.issues import Issue, parse_issues
 from tests.support.provider import HANG, Reply, answers, choice, configure, ledger_rows, noul, score

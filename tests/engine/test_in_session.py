@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 from tests.support.agents import by_item, item_of, report
@@ -94,4 +96,8 @@ def test_what_the_person_edits_after_stop_is_not_the_items(box):
 
 @pytest.mark.parametrize("payload", ["", "[]", '{"cwd": 3}'])
 def test_a_bad_payload_never_blocks(box, payload):
-    assert '"block"' not in box.run("leopold-continue", stdin=payload).stdout
+    box.plan("- [ ] One\n")
+    claim(box)
+    reply = json.loads(box.run("leopold-continue", stdin=payload).stdout or "{}")
+    assert "decision" not in reply
+    assert stop(box, "Hm.")["decision"] == "block"  # as a good one from the owner does

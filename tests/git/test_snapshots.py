@@ -10,7 +10,7 @@ from leopold_hooks.git.run import GitError, GitTimeoutError
 from leopold_hooks.git.snapshot import files, paths, take
 from leopold_hooks.git.snapshot.store import Store
 from leopold_hooks.git.snapshot.undo import list_snapshots
-from leopold_hooks.wiring.lock import turn_on
+from leopold_hooks.lock import turn_on
 from tests.support.layers import everything, files_in, go_back, project_in, sh, snap
 
 STORE = ".git/leopold/snapshots-v1"

@@ -19,7 +19,7 @@ from tests.support.shell_cases import CASES
 def families(name, marks=()):
     rows = [json.loads(row) for row in (CASES / f"{name}.jsonl").read_text().splitlines()]
     return [
-        pytest.param([r for r in rows if r["family"] == family], id=f"{name}-{family}", marks=marks)
+        pytest.param([r for r in rows if r["family"] == family], id=f"{name}-{family}")
         for family in sorted({row["family"] for row in rows})
     ]
 
@@ -41,7 +41,7 @@ def expected_rules(row, is_locked):
     return {""} if "left_to" in row else (harms & {*row["effects"]}) or {""}
 
 
-@pytest.mark.parametrize("rows", families("guard") + families("guard-variants", pytest.mark.slow))
+@pytest.mark.parametrize("rows", families("guard") + families("guard-variants"))
 def test_refuses_what_does_harm_and_nothing_else(rows, repositories):
     wrong = []
     for row in rows:

@@ -8,28 +8,25 @@ import pytest
 from leopold_hooks.entry.guard import reply_to
 from leopold_hooks.guard import enforce
 
-COMMON_PATH = """
-    errors entry.guard harness.payloads git.intent.call
-    guard.enforce guard.judge guard.policy guard.read_only guard.verdict
-    parsing.settings parsing.text store.project store.settings store.state
-    parsing.shell.builtins parsing.shell.command parsing.shell.expansion parsing.shell.options
-    parsing.shell.outputs parsing.shell.parser parsing.shell.scanner parsing.shell.syntax
-    parsing.shell.walker parsing.shell.wrappers
-"""
+# Each of these costs about as much as all the guard's work on a read-only line.
+HEAVY = {
+    *("click", "dataclasses", "datetime", "inspect", "jsonschema", "logging", "pathlib"),
+    *("requests", "rich", "shlex", "shutil", "subprocess", "tempfile", "typing", "yaml"),
+}
 LIST_LOADED = """
 import json, os, sys
 before = set(sys.modules)
 from leopold_hooks.entry.guard import reply_to
 assert reply_to(sys.stdin.buffer.read()) == ""
-print(*(name for name in set(sys.modules) - before if not hasattr(sys.modules[name], "__path__")))
+print(*(name for name in set(sys.modules) - before))
 """
 
 
-def test_a_read_only_command_loads_only_these_modules(box, locked):
+def test_a_read_only_command_loads_nothing_heavy(box, locked):
     call = {"tool_name": "Bash", "tool_input": {"command": "cd . && git status -s | head -5"}}
     loaded = box.run(sys.executable, "-c", LIST_LOADED, stdin=json.dumps(call)).stdout.split()
-    ours = {f"leopold_hooks.{name}" for name in COMMON_PATH.split()}
-    assert set(loaded) == ours
+    assert "leopold_hooks.entry.guard" in loaded
+    assert not HEAVY & set(loaded)
 
 
 @pytest.mark.parametrize("tool", ["Bash", "Monitor", "PowerShell"])

@@ -14,7 +14,7 @@ from leopold_hooks.errors import InputError
 from leopold_hooks.harness import claude
 from leopold_hooks.harness.clients import find_client
 from leopold_hooks.harness.session import Request
-from leopold_hooks.store.lock import mark_locked
+from leopold_hooks.lock import mark_locked
 from leopold_hooks.store.project import Project
 from tests.support.clients import connect, on_both_clients, trust_in_codex
 from tests.support.model import Call, Fail, ScriptedModel, Shell, Text, Write

@@ -1,7 +1,7 @@
 import pytest
 
-from leopold_hooks.engine.judging.refine import Blocker
-from leopold_hooks.engine.nodes.review import read_verdict
+from leopold_hooks.decisions.refine import Blocker
+from leopold_hooks.engine.review import read_verdict
 from leopold_hooks.parsing.replies import read_report
 
 

@@ -2,9 +2,9 @@
 
 import json
 
-from leopold_hooks.engine.proposals.planner import Planned, propose_steps
 from leopold_hooks.parsing.plan.read import parse_plan
 from leopold_hooks.parsing.steps import read_steps
+from leopold_hooks.proposals.planner import Planned, propose_steps
 from leopold_hooks.store.project import Project
 from leopold_hooks.store.proposals import read_proposals
 

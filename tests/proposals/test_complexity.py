@@ -1,7 +1,7 @@
 import pytest
 
-from leopold_hooks.engine.proposals.complexity import complexity, plans_first
 from leopold_hooks.parsing.settings import Settings
+from leopold_hooks.proposals.task import complexity, plans_first
 
 ENGLISH = "update auth.go and add tests/auth_test.go then run go test"
 PORTUGUESE = "criar handler em api.go e adicionar testes em api_test.go depois rodar go test"

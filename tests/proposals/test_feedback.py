@@ -1,12 +1,12 @@
 import pytest
 
-from leopold_hooks.engine.proposals.feedback import feedback_briefing, take_amendments
-from leopold_hooks.engine.proposals.queue import promote, reject
-from leopold_hooks.engine.running.lifecycle import seated_run
-from leopold_hooks.engine.runtime.progress import Transcript
-from leopold_hooks.engine.standing.board import Board
+from leopold_hooks.engine.board import Board
+from leopold_hooks.engine.feedback import feedback_briefing, take_amendments
+from leopold_hooks.engine.run import seated_run
 from leopold_hooks.parsing.settings import Settings
-from leopold_hooks.store.amendment_budget import amendments_left, open_budget, spend_amendment
+from leopold_hooks.progress import Transcript
+from leopold_hooks.proposals.queue import promote, reject
+from leopold_hooks.store.proposals import amendments_left, open_budget, spend_amendment
 from tests.proposals.support import PLAN, items, project_of, queue_states
 from tests.support.agents import by_item, item_of, report
 from tests.support.clients import connect, on_both_clients
@@ -28,7 +28,9 @@ def a_run(box, promotion="auto"):
 
 def amend(box, *lines, promotion="auto"):
     with a_run(box, promotion) as run:
-        take_amendments(run, run.board.item(3), block(*lines))
+        take_amendments(
+            run.board, run.board.item(3), block(*lines), run.settings.promotion, run.progress
+        )
 
 
 def bounds(box):
@@ -112,7 +114,7 @@ def test_the_briefing_pins_rejections_and_is_bounded(box):
         for number in range(2000):
             run.log("tool_run", number=number, output="```\n" * 500)
             run.log("cost", usd=0.01, tokens=5)
-        briefing = feedback_briefing(run)
+        briefing = feedback_briefing(run.board)
     for expected in (
         "- Rewrite it in Rust\n  Reason: Nobody here knows Rust",
         "may add 2 more of its 3",

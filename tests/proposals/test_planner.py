@@ -5,10 +5,10 @@ import shlex
 
 import pytest
 
-from leopold_hooks.engine.proposals.task import plan_task
-from leopold_hooks.engine.runtime.progress import Transcript
 from leopold_hooks.parsing.plan.read import parse_plan
 from leopold_hooks.parsing.settings import Settings
+from leopold_hooks.progress import Transcript
+from leopold_hooks.proposals.task import plan_task
 from tests.proposals.support import PLAN, files, project_of, queue_states, step, steps_json
 from tests.support.agents import by_item, item_of, report
 from tests.support.clients import connect, on_both_clients
@@ -150,7 +150,7 @@ def test_a_simple_task_is_one_work_item_with_all_its_words(box, task, monkeypatc
     with ScriptedModel([]) as model:
         connect(box, model)
         monkeypatch.setenv("PATH", box.env["PATH"])
-        path = plan_task(project_of(box), Settings(), task, Transcript())
+        path = plan_task(project_of(box), Settings(), task, None, Transcript())
     (item,) = parse_plan(box.read(path)).items
     assert (item.kind, item.routes, model.requests) == ("work", (), [])
     assert task.replace("\r", "") in f"{item.text}\n{item.details}"

@@ -2,9 +2,9 @@ import json
 
 import pytest
 
-from leopold_hooks.engine.proposals.demotion import demote
-from leopold_hooks.engine.proposals.queue import promote, reject
 from leopold_hooks.errors import LeopoldError
+from leopold_hooks.proposals.demotion import demote
+from leopold_hooks.proposals.queue import promote, reject
 from tests.proposals.support import (
     PLAN,
     files,
@@ -112,8 +112,8 @@ def test_each_is_checked_against_the_plan_as_it_is_now(box, plan, reason):
     propose(box, *CHAIN)
     promote(project_of(box), ["P1"])
     box.plan(plan)
-    (fate,), _ = promote(project_of(box), ["P2"])
-    assert reason in fate.refusal.reason
+    (placement,), _ = promote(project_of(box), ["P2"])
+    assert reason in placement.refusal.reason
     assert (box.read(PLAN), queue_states(box)[1]) == (plan, "waiting")
 
 
@@ -149,8 +149,12 @@ def test_a_second_plan_builds_on_what_is_there_and_leaves_out_what_was_rejected(
     promote(project_of(box), ["P1"])
     reject(project_of(box), "P2", "We need it")
     again = (CHAIN[0], step(2, "drop  the TABLE."), step(3, "Waits"), step(4, "Join #E1 #E3"))
-    fates = propose(box, *again, promotion=promotion)
-    assert [fate.refusal.bound for fate in fates[:3]] == ["duplicate", "rejected", "duplicate"]
+    placements = propose(box, *again, promotion=promotion)
+    assert [placement.refusal.bound for placement in placements[:3]] == [
+        "duplicate",
+        "rejected",
+        "duplicate",
+    ]
     promote(project_of(box), ["P4", "P3"])
     assert [item.text for item in items(box)[2:]] == ["Find it", "Waits", "Join #E3 #E4"]
 
@@ -212,8 +216,8 @@ def test_promoting_while_the_driver_ticks_loses_neither_change(box):
     with running_driver(box, "--ask") as driver:
         for number in range(count):
             wait_for(lambda number=number: ticks(box).count("x") > number // 2)
-            (fate,), _ = promote(project_of(box), [str(number + 1)])
-            assert fate.index == count + 3 + number
+            (placement,), _ = promote(project_of(box), [str(number + 1)])
+            assert placement.index == count + 3 + number
         wait_for(lambda: count + 1 in started(box))
         assert "it has started" in box.leopold("demote", count + 1, status=1).stderr
         box.write(".leopold/go", "")

@@ -2,10 +2,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from leopold_hooks.engine.proposals.draft import Draft
-from leopold_hooks.engine.proposals.intake import admit_all, offer
 from leopold_hooks.parsing.plan.edit import item_keys
 from leopold_hooks.parsing.plan.read import parse_plan
+from leopold_hooks.proposals.draft import Draft
+from leopold_hooks.proposals.intake import admit_all, offer
 from leopold_hooks.store.proposals import Link, Proposal
 
 PLANS = [
@@ -32,8 +32,8 @@ def shape(item):
 @given(st.sampled_from(PLANS), st.lists(st.tuples(TEXTS, LABELS), max_size=4))
 def test_proposed_text_is_refused_or_becomes_one_plain_item(plan, offers):
     draft = Draft(plan, {})
-    fates = [offer(draft, Proposal("planner", text, label), "auto") for text, label in offers]
-    added = [fate.proposal for fate in fates if fate.index]
+    placements = [offer(draft, Proposal("planner", text, label), "auto") for text, label in offers]
+    added = [placement.proposal for placement in placements if placement.index]
     before, after = parse_plan(plan), parse_plan(draft.text)
     assert draft.text.startswith(plan)
     assert list(map(shape, after.items)) == [
@@ -48,11 +48,17 @@ def test_proposed_text_is_refused_or_becomes_one_plain_item(plan, offers):
 def test_the_mode_changes_who_promotes_and_never_what_is_checked(plan, offers):
     def outcome(promotion):
         draft = Draft(plan, {})
-        fates = [offer(draft, Proposal("feedback", *each), promotion) for each in offers]
+        placements = [offer(draft, Proposal("feedback", *each), promotion) for each in offers]
         if promotion == "manual":
             assert draft.text == plan
-            admit_all(draft, [fate.proposal for fate in fates if fate.proposal.id])
-        return draft.text, draft.proposals, [f.refusal.bound for f in fates if not f.proposal.id]
+            admit_all(
+                draft, [placement.proposal for placement in placements if placement.proposal.id]
+            )
+        return (
+            draft.text,
+            draft.proposals,
+            [f.refusal.bound for f in placements if not f.proposal.id],
+        )
 
     assert outcome("manual") == outcome("auto")
 
@@ -100,8 +106,8 @@ def test_what_only_looks_like_grammar_stays_text(text):
 )
 def test_a_sound_proposal_waits_while_the_plan_cannot_take_it(plan, reason):
     draft = Draft(plan, {})
-    fate = offer(draft, Proposal("planner", "More"), "auto")
-    assert reason in fate.refusal.reason
+    placement = offer(draft, Proposal("planner", "More"), "auto")
+    assert reason in placement.refusal.reason
     assert (draft.text, draft.proposals[1].state) == (plan, "waiting")
 
 

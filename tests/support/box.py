@@ -59,6 +59,7 @@ class Box:
         report = f"{command} exited {done.returncode}\n{done.stdout}\n{done.stderr}"
         assert status in (None, done.returncode), report
         assert "Traceback (most recent call last)" not in done.stderr, report
+        assert "a bug of ours" not in done.stderr, report
         return done
 
     def leopold(self, *words, **options):

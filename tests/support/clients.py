@@ -8,7 +8,7 @@ from unittest import mock
 
 import pytest
 
-from leopold_hooks.harness.codex_config import inspect_codex
+from leopold_hooks.harness.codex import inspect_codex
 from tests.support.network import is_isolated
 
 _PROGRAMS = {

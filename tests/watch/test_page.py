@@ -6,7 +6,7 @@ import threading
 import pytest
 from playwright.sync_api import expect
 
-from leopold_hooks.store.events import log_event
+from leopold_hooks.store.journal import log_event
 from leopold_hooks.store.project import Project
 from leopold_hooks.store.proposals import Proposal, write_proposals
 from tests.support.agents import by_item, report, verdict
@@ -117,7 +117,6 @@ def test_a_live_run(box, page):
     assert float(style(node(page, 5), "opacity")) < float(style(node(page, 4), "opacity"))
 
 
-@pytest.mark.slow
 def test_an_item_that_waits_for_the_person(box, page):
     box.plan("- [ ] @human Ship it?\n")
     box.leopold("run", "--ask", status=3)
@@ -168,7 +167,6 @@ def test_the_keyboard_reaches_everything(box, page):
     expect(page.get_by_role("button", name="Zoom out")).to_be_focused()
 
 
-@pytest.mark.slow
 def test_the_mouse_pans_and_zooms_and_an_edit_keeps_the_view(box, page):
     def middle():
         found = node(page, 2).bounding_box()
@@ -199,7 +197,6 @@ def luminance(colour):
     return 0.2126 * red + 0.7152 * green + 0.0722 * blue
 
 
-@pytest.mark.slow
 def test_every_state_can_be_read_in_light_and_dark(page):
     first = node(page, 1)
     for scheme in ("light", "dark"):
@@ -213,7 +210,6 @@ def test_every_state_can_be_read_in_light_and_dark(page):
                 assert (light + 0.05) / (dark + 0.05) >= 4.5  # WCAG's contrast for small text
 
 
-@pytest.mark.slow
 def test_a_missing_or_broken_plan_shows_its_message(box, page):
     problems = page.locator("#problems")
     node(page, 7).click()

@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 from leopold_hooks.errors import InputError
 from leopold_hooks.parsing.plan.model import KINDS
 from leopold_hooks.parsing.plan.read import parse_plan
-from leopold_hooks.watch.layout import NODE_HEIGHT, NODE_WIDTH, lay_out
-from leopold_hooks.watch.picture import MAX_ITEMS, plan_svg
-from leopold_hooks.watch.sketch import sketch_of
+from leopold_hooks.picture.layout import NODE_HEIGHT, NODE_WIDTH, lay_out
+from leopold_hooks.picture.sketch import sketch_of
+from leopold_hooks.picture.svg import MAX_ITEMS, plan_svg
 from tests.support.runs import MIGRATION
 from tests.watch.support import MARKUP, chain
 

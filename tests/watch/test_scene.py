@@ -3,7 +3,7 @@ import json
 import pytest
 
 from leopold_hooks.store import following
-from leopold_hooks.store.events import log_event
+from leopold_hooks.store.journal import log_event
 from leopold_hooks.store.project import Project
 from leopold_hooks.store.proposals import Proposal, write_proposals
 from leopold_hooks.watch import scene as scene_module

@@ -2,8 +2,8 @@ import json
 
 import pytest
 
+from leopold_hooks.lock import turn_on
 from leopold_hooks.store.project import Project
-from leopold_hooks.wiring.lock import turn_on
 from tests.support.clients import connect, trust_in_codex
 from tests.support.model import ScriptedModel
 from tests.wiring.tools import CLAUDE, CODEX, CONFIG, files, init_from_an_install_that_moves

@@ -2,10 +2,9 @@ import json
 
 import pytest
 
-from leopold_hooks.store.driver_seat import take_seat
+from leopold_hooks.lock import take_seat, turn_on
 from leopold_hooks.store.project import Project
 from leopold_hooks.store.state import State
-from leopold_hooks.wiring.lock import turn_on
 from tests.wiring.tools import CLAUDE, CODEX, CONFIG, files, outside_leopold
 
 THEIR_HOOK = "  - repo: meta\n    hooks:\n      - id: identity\n"

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from leopold_hooks.store.lock import mark_locked
+from leopold_hooks.lock import mark_locked
 from leopold_hooks.store.project import Project
 from tests.support.clients import connect, on_both_clients, open_client, trust_in_codex
 from tests.support.model import Call, ScriptedModel, Shell, Text, Write

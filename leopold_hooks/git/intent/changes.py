@@ -21,7 +21,7 @@ _WIRING = ("/.claude/settings.local.json", "/.codex/hooks.json")
 _MAX_PATHSPECS = 1000
 
 
-class Change:
+class Work:
     """`blob` is empty for content that is on disk only. The path starts at the top."""
 
     def __init__(self, path: str, place: str, blob: str = "") -> None:
@@ -42,7 +42,7 @@ class Move:
 
 def pending_work(
     view: View, pathspecs: list[str], places: tuple[str, ...], moves: list[Move]
-) -> list[Change]:
+) -> list[Work]:
     """The changes that are in one of `places` after the moves."""
     changes = _status(view, pathspecs)
     for move in moves if changes else ():
@@ -70,18 +70,20 @@ def _has_content(path: str) -> bool:
     return os.path.lexists(path) and os.lstat(path).st_size > 0
 
 
-def _status(view: View, pathspecs: list[str]) -> list[Change]:
+def _status(view: View, pathspecs: list[str]) -> list[Work]:
     """Deleting or renaming a file loses no content, and a conflict can be made again."""
     words = ("status", "--porcelain=v2", "-z", "-uall", "--no-renames", "--ignore-submodules")
     changes, committed = [], set()
     for entry in view.ask(*words, "--", *as_pathspecs(pathspecs)).split("\0"):
         if entry.startswith("? ") and not entry.endswith(_CACHES):
-            changes.append(Change(entry[2:], UNTRACKED))
+            changes.append(Work(entry[2:], UNTRACKED))
         elif entry.startswith("1 "):
             _, marks, *_, head_blob, index_blob, path = entry.split(" ", 8)
             committed.add(head_blob)
-            changes += [Change(path, STAGED, index_blob)] * (marks[0] not in ".D")
-            changes += [Change(path, UNSTAGED)] * (marks[1] not in ".D")
+            if marks[0] not in ".D":
+                changes.append(Work(path, STAGED, index_blob))
+            if marks[1] not in ".D":
+                changes.append(Work(path, UNSTAGED))
     return [
         change
         for change in changes

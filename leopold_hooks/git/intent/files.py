@@ -169,7 +169,7 @@ def would_clean(flags: list[str], pathspecs: list[str], git: Forecast) -> list[s
             name = _unquoted(line.removeprefix(_WOULD_REMOVE))
             path = os.path.normpath(f"{folder}/{name}")
             git.note(REMOVE, path)
-            paths.append(path + "/" * name.endswith("/"))
+            paths.append(f"{path}/" if name.endswith("/") else path)
     return paths
 
 

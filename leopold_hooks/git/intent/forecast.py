@@ -10,8 +10,8 @@ from leopold_hooks.git.intent.changes import (
     SAVED,
     UNCOMMITTED,
     UNTRACKED,
-    Change,
     Move,
+    Work,
     pending_work,
 )
 from leopold_hooks.git.intent.refs import BRANCHES, MAX_COMPARED, Refs
@@ -137,7 +137,7 @@ class Forecast:
         places: tuple[str, ...],
         view: View | None = None,
         before: Move | None = None,
-    ) -> list[Change]:
+    ) -> list[Work]:
         view = view or self.view
         moves = self.world.moves[: self.world.moves.index(before) if before else None]
         moves = [move for move in moves if move.view.top == view.top]
@@ -166,7 +166,7 @@ class Forecast:
             [c for c in changes if c.path in replaced or (c.place in places and not keeps_others)]
         )
 
-    def lose_files(self, changes: list[Change], view: View | None = None) -> None:
+    def lose_files(self, changes: list[Work], view: View | None = None) -> None:
         paths = list(dict.fromkeys(change.path for change in changes))
         if len(paths) <= MAX_COMPARED:
             on_disk = (view or self.view).blobs_on_disk([c.path for c in changes if not c.blob])

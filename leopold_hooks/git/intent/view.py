@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from functools import cached_property
 
+from leopold_hooks.git.repository import list_worktrees
 from leopold_hooks.git.run import GitError, git
 from leopold_hooks.parsing.shell.command import UNKNOWN
 
@@ -70,12 +71,7 @@ class View:
     @cached_property
     def worktrees(self) -> list[dict[str, str]]:
         """Each has `worktree`, and may have `HEAD` and `branch`. The main one comes first."""
-        listing = self.ask_or_nothing("worktree", "list", "--porcelain", "-z")
-        return [
-            dict(line.partition(" ")[::2] for line in block.split("\0"))
-            for block in listing.split("\0\0")
-            if block
-        ]
+        return list_worktrees(self.folder, dict(self.location)) if self.common_dir else []
 
     def commit(self, revision: str) -> str:
         """The commit that a revision names, or nothing."""

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from leopold_hooks.git.hooks.folder import COMMIT_HOOK, hooks_folder
-from leopold_hooks.git.repository import Repository
+from leopold_hooks.git.repository import Repository, list_worktrees
 from leopold_hooks.git.run import GitError
 from leopold_hooks.git.snapshot.files import save_files
 from leopold_hooks.git.snapshot.paths import parents
@@ -84,8 +84,7 @@ class Present:
         return self.store.real_git("ls-files", "-z", "--stage", "-v", index=index)
 
     def _checked_out_elsewhere(self) -> set[str]:
-        listing = fields(self.store.real_git("worktree", "list", "--porcelain", "-z"))
-        branches = {line.removeprefix("branch ") for line in listing if line.startswith("branch ")}
+        branches = {each["branch"] for each in list_worktrees(self.store.top) if "branch" in each}
         return branches - {self.refs["head"]}
 
     def _compare_files(self, snapshot: Record, now: Files) -> Difference:

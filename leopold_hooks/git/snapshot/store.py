@@ -18,6 +18,7 @@ import json
 import os
 import time
 
+from leopold_hooks.atomic import write_atomic
 from leopold_hooks.git.run import GitTimeoutError, git
 
 TYPE_CHECKING = False
@@ -80,10 +81,7 @@ def remove_file(path: str) -> None:
 
 
 def write_file(path: str, data: bytes) -> None:
-    os.makedirs(os.path.dirname(path), exist_ok=True)
-    with open(f"{path}.tmp", "wb") as file:
-        file.write(data)
-    os.replace(f"{path}.tmp", path)
+    write_atomic(path, data, durable=False)
 
 
 def copy_file(source: str, target: str) -> None:

@@ -77,7 +77,7 @@ class _ItemReader:
         for number, line in item.below:
             if number not in self.code_lines:
                 rests[number] = self._read_lead(number, self._unbulleted(line.strip()))
-        if item.kind == "tool":
+        if item.traits.is_command:
             self._read_command(rests)
         item.text = self._read_markers(item.line, rests[item.line])
         self._read_details(rests)
@@ -110,7 +110,7 @@ class _ItemReader:
             end = label.end()
             is_last = end == len(text) or MARKER.match(text, end) or text.startswith("<!--", end)
             is_the_text = is_last and number == self.item.line
-            if self.item.kind == "tool" or is_the_text or not label[1].islower():
+            if self.item.traits.is_command or is_the_text or not label[1].islower():
                 return position
         self.item.label = label[1]
         return label.end()

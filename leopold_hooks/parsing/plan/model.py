@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-KINDS = ("work", "gate", "verify", "tool", "human", "feedback")
+from leopold_hooks.parsing.plan.kinds import KIND_TABLE, Kind
+
+KINDS = tuple(KIND_TABLE)
 OUTCOMES = ("ok", "fail", "blocked")
 EXIT = "exit"  # the signal that every `@tool` emits without declaring it
 
@@ -58,9 +60,13 @@ class Item:
         return tuple({number: None for number in numbers if 0 < number < self.index})
 
     @property
+    def traits(self) -> Kind:
+        return KIND_TABLE[self.kind]
+
+    @property
     def emitted_keys(self) -> list[str]:
         declared = [key for key, _ in self.emits]
-        return [*declared, EXIT] if self.kind == "tool" else declared
+        return [*declared, EXIT] if self.traits.is_command else declared
 
 
 class Plan:

@@ -65,7 +65,7 @@ def _in_routes(plan: Plan, item: Item) -> Iterator[Reference]:
 
 
 def _in_text(plan: Plan, item: Item) -> Iterator[Reference]:
-    pattern = OUTPUT_FILE if item.kind == "tool" else PLACEHOLDER
+    pattern = OUTPUT_FILE if item.traits.is_command else PLACEHOLDER
     for line in (item.line, *(number for number, _ in item.below)):
         if pattern.search(plan.lines[line - 1]):
             for found in pattern.finditer(_visible(plan, item, line)):

@@ -111,7 +111,7 @@ class Expander:
         values = self.scope.get(parameter.name)
         selector = parameter.name if parameter.name in ("@", "*") else parameter.index or "0"
         if values and selector.isdigit():
-            values = values[int(selector) :][:1] or [UNKNOWN] * (UNKNOWN in values)
+            values = values[int(selector) :][:1] or ([UNKNOWN] if UNKNOWN in values else [])
         elif values and selector != "@":
             values = [" ".join(values) if selector == "*" else UNKNOWN]
         if parameter.operator:

@@ -31,7 +31,7 @@ def _echo(command: Command) -> str:
     words, flags = command.words[1:], ""
     while words and len(words[0]) > 1 and words[0].rstrip("neE") == "-":
         flags += words.pop(0)
-    text = " ".join(words) + "\n" * ("n" not in flags)
+    text = " ".join(words) + ("" if "n" in flags else "\n")
     return _unescape(text) if "e" in flags else text
 
 

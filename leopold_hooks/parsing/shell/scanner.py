@@ -116,7 +116,8 @@ class Scanner:
             elif self.take("$'"):
                 word.append(Text(self._ansi_quoted(), True))
             elif self.take('"', '$"'):
-                word += [Text("", True)] * (self.peek() == '"')
+                if self.peek() == '"':
+                    word.append(Text("", True))
                 self.quoted('"', word)
                 self.expect('"')
             else:
@@ -247,7 +248,7 @@ class Scanner:
         while line_end < len(text) and (found := text.find(delimiter, line_end + 1)) >= 0:
             line_start = text.rfind("\n", 0, found) + 1
             line_end = text.find("\n", found) % (len(text) + 1)  # the end, if there is none
-            line = text[line_start:line_end].lstrip("\t" * strips_tabs)
+            line = text[line_start:line_end].lstrip("\t" if strips_tabs else "")
             if self.open_substitutions and line.startswith(delimiter + ")"):
                 end, self.at = line_start, line_end - len(line) + len(delimiter)
                 break
@@ -255,7 +256,7 @@ class Scanner:
                 end, self.at = line_start, min(line_end + 1, len(text))
                 break
         lines = text[start:end].split("\n") if strips_tabs else [text[start:end]]
-        return "\n".join(line.lstrip("\t" * strips_tabs) for line in lines)
+        return "\n".join(line.lstrip("\t" if strips_tabs else "") for line in lines)
 
     def _expandable(self, body: str) -> Word:
         """A broken expansion fails the one command, after those ahead of it have run."""

@@ -182,7 +182,9 @@ class Walker(Expander):
             path = "" if operator.startswith("<<") else resolve_path(self.scope.cwd, target)
             if ">" not in operator:
                 text = (
-                    self._files.get(path, UNKNOWN) if path else target + "\n" * ("<<<" in operator)
+                    self._files.get(path, UNKNOWN)
+                    if path
+                    else target + ("\n" if "<<<" in operator else "")
                 )
                 stdin = text if redirect.descriptor in ("", "0") else stdin
             elif not (operator == ">&" and (target.isdigit() or target == "-")):

@@ -1,0 +1,84 @@
+"""Child processes that end with their item, their time limit, or the driver."""
+
+import os
+import select
+import subprocess
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from leopold_hooks.engine.stops import Halt, Stop
+
+TIMED_OUT = 124
+_KILLED = 137
+_LONGEST_WAIT = 10**8  # seconds; `select` refuses much more
+
+# Each command runs in a process group of its own, under this script. Its stdin is a lifeline:
+# when the driver closes it or dies, even by SIGKILL, the watcher ends the group.
+_SUPERVISOR = """
+input=$1 output=$2 errors=$3
+shift 3
+trap : TERM INT PIPE
+exec 3<&0
+(trap '' TERM; read -r _ <&3; kill -TERM 0; sleep 3; kill -KILL 0) &
+"$@" <"$input" >>"$output" 2>>"$errors" 3<&-
+status=$?
+kill -KILL $!
+wait
+echo $status
+kill -KILL 0
+"""
+
+
+class Processes:
+    """`witness` is a descriptor that stays open for as long as any child lives."""
+
+    def __init__(self, witness: int = subprocess.DEVNULL) -> None:
+        self._witness = witness
+        self._cancelled, self._cancel = os.pipe()
+        self.is_cancelled = False
+
+    def cancel(self) -> None:
+        """End every child, now and from now on. A signal handler may call this."""
+        self.is_cancelled = True
+        os.write(self._cancel, b".")
+
+    def raise_if_cancelled(self) -> None:
+        if self.is_cancelled:
+            raise Halt(Stop.INTERRUPTED, "Interrupted.")
+
+    def sleep(self, seconds: float) -> None:
+        select.select([self._cancelled], [], [], seconds)
+        self.raise_if_cancelled()
+
+    def run(
+        self,
+        argv: Sequence[str],
+        *,
+        cwd: Path,
+        env: Mapping[str, str],
+        timeout: float,
+        output: Path,
+        errors: Path | None = None,
+        stdin: Path = Path(os.devnull),
+    ) -> int | None:
+        """The exit status, or None after a timeout. Output goes to files, never through us."""
+        self.raise_if_cancelled()
+        output.write_bytes(b"")
+        files = map(str, (stdin, output, errors or output))
+        with subprocess.Popen(
+            ["/bin/sh", "-c", _SUPERVISOR, "leopold", *files, *argv],
+            cwd=cwd,
+            env=os.environ | dict(env),
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=self._witness,
+            start_new_session=True,
+        ) as supervisor:
+            assert supervisor.stdout
+            watched = [supervisor.stdout.fileno(), self._cancelled]
+            ready, _, _ = select.select(watched, [], [], min(timeout, _LONGEST_WAIT))
+            status, _ = supervisor.communicate()  # which cuts the lifeline
+        if watched[0] not in ready:
+            self.raise_if_cancelled()
+            return None
+        return int(status or _KILLED)

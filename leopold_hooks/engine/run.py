@@ -1,0 +1,297 @@
+"""A run from its beginning to its end, as both engines share it."""
+
+import os
+import sys
+import time
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from leopold_hooks.engine.board import Board, labelled_text, title
+from leopold_hooks.engine.commands import Checks
+from leopold_hooks.engine.jobs import Jobs
+from leopold_hooks.engine.processes import Processes
+from leopold_hooks.engine.session import Launcher, Meter
+from leopold_hooks.engine.settle import Settler
+from leopold_hooks.engine.stops import Halt, RunEnd, Stop
+from leopold_hooks.engine.work_tree import MainTree
+from leopold_hooks.errors import InputError
+from leopold_hooks.git.repository import require_repository
+from leopold_hooks.git.trees import capture, head_tree
+from leopold_hooks.graph.report import format_findings
+from leopold_hooks.graph.route import Status
+from leopold_hooks.graph.validate import validate
+from leopold_hooks.lock import after_orphans, give_back, take_seat, turn_on
+from leopold_hooks.parsing.plan.model import Item
+from leopold_hooks.parsing.settings import Settings
+from leopold_hooks.parsing.text import name_files, one_line
+from leopold_hooks.plan_check import check_plan
+from leopold_hooks.progress import Progress
+from leopold_hooks.store.journal import timestamp
+from leopold_hooks.store.project import Project
+from leopold_hooks.store.proposals import open_budget
+from leopold_hooks.store.run_folder import ensure_ignored
+from leopold_hooks.store.settings import misspelt_settings, read_brief
+from leopold_hooks.store.state import STOP, State, has_token, update_state
+
+if TYPE_CHECKING:
+    from leopold_hooks.store.state import Owner
+
+_ON_STOP_LIMIT = 60
+_SAVING_TIME = 0.2  # seconds in which an editor finishes writing a file
+
+
+def preflight(project: Project, path: str, settings: Settings) -> Board:
+    """Refuse what cannot run, before anything is spent or changed."""
+    board = Board(project, path, settings.on_failure)
+    require_repository(project.root)
+    if not os.access(path, os.W_OK):
+        raise InputError(f"{path} is read-only, so no item could be ticked. Make it writable.")
+    for name in ("MISSION.md", "CHARTER.md"):
+        read_brief(project, name)
+    report = check_plan(path, board.text, board.plan, project)
+    findings = format_findings(os.path.relpath(path), report)
+    for text in filter(None, (findings.rstrip(), *misspelt_settings(project))):
+        print(text, file=sys.stderr)
+    if report.diagnostics:
+        ensure_ignored(project)
+        board.log("preflight_rejected", diagnostics=[f.code for f in report.diagnostics])
+        raise Halt(Stop.INVALID_PLAN, "The plan is invalid, so nothing was started.")
+    return board
+
+
+def wait_for_person(board: Board, item: Item, question: str) -> Halt:
+    """Note that an item waits for an answer, and return the halt that says so."""
+    question = one_line(question, 1000) or title(item)
+    board.log("awaiting_human", item=item.index, text=question)
+    update_state(board.project, awaiting_item=item.index, awaiting_text=question)
+    cause = f"Item {item.index} waits for you: {question}"
+    advice = f"Give `{board.answer_command(item)}` or tick it."
+    return Halt(Stop.NEEDS_PERSON, f"{cause} {advice}", question)
+
+
+def _store_totals(project: Project, meter: Meter) -> None:
+    update_state(
+        project, iteration=meter.attempts, spent_usd=meter.spent_usd, spent_tokens=meter.tokens
+    )
+
+
+def _follow_plan(board: Board) -> None:
+    """Latch what new ticks imply, and number the outputs as the plan does now."""
+    for record in list(board.adopted.values()):
+        if not record.owed:
+            board.bus.write(record.signals, board.by_key[record.key].index)
+            board.save(record)
+    board.folder.number_outputs(board.keys.items())
+
+
+def _raise_if_unticked(board: Board) -> None:
+    if unticked := board.unticked():
+        numbers = ", ".join(str(item.index) for item in unticked)
+        raise Halt(
+            Stop.UNTICKED,
+            f"Item {numbers} is recorded as done but is not ticked (`git stash` can do that). "
+            f"Tick it, or do it again with `{board.resume_command('--redo', unticked[0].index)}`. "
+            f"`{board.resume_command('--fresh')}` does every unticked item again.",
+        )
+
+
+def _has_changed(board: Board) -> bool:
+    try:
+        return board.refresh()
+    except InputError:
+        return True
+
+
+def follow_edits(board: Board) -> None:
+    """Take up what the person did to the plan. Halts if the run cannot go on with it."""
+    if not _has_changed(board) and not board.is_edited:
+        return
+    try:
+        time.sleep(_SAVING_TIME)
+        board.refresh()
+    except InputError as error:
+        raise Halt(Stop.INVALID_PLAN, str(error)) from None
+    board.is_edited = False
+    if findings := validate(board.plan):
+        cause = f"An edit broke the plan, at line {findings[0].line}: {findings[0].message}"
+        raise Halt(Stop.INVALID_PLAN, f"{cause} `{board.command('graph')}` shows how to mend it.")
+    _follow_plan(board)
+    _raise_if_unticked(board)
+
+
+class Run:
+    """The parts that work on one plan. `seated_run` makes it."""
+
+    def __init__(
+        self, board: Board, settings: Settings, progress: Progress, processes: Processes
+    ) -> None:
+        project = board.project
+        self.board = board
+        self.settings = settings
+        self.progress = progress
+        self.meter = Meter(settings, partial(_store_totals, project))
+        self.launcher = Launcher(
+            project.root,
+            settings,
+            progress,
+            self.meter,
+            processes,
+            variables={"LEOPOLD_OUT": str(board.folder.numbered_outputs)},
+            log=board.log,
+            is_asked_to_stop=partial(has_token, project, STOP),
+        )
+        self.checks = Checks(board, self.launcher)
+        main = MainTree(require_repository(project.root), board.path, State(project).started_at)
+        self.jobs = Jobs(board, main, progress)
+        self.settler = Settler(self.jobs)
+
+    def begin(
+        self,
+        owner: "Owner",
+        resume: Sequence[str],
+        *,
+        fresh: bool = False,
+        redo: Sequence[int] = (),
+    ) -> None:
+        """Take the lock, and bring the records up to date. `resume` goes on with this run."""
+        board, settings = self.board, self.settings
+        turn_on(
+            board.project,
+            owner=owner | {"claimed_at": timestamp()},
+            plan=board.folder.plan,
+            resume=list(resume),
+            settings=vars(settings),
+            iteration=0,
+            max_iterations=settings.max_iterations,
+            budget_usd=settings.budget_usd,
+            spent_usd=0,
+            spent_tokens=0,
+            awaiting_item=None,
+            awaiting_text=None,
+        )
+        board.log(
+            "run_start",
+            plan=board.folder.plan,
+            engine=owner["engine"],
+            provider=owner.get("harness"),
+            parallel=settings.parallel,
+            review=settings.review,
+        )
+        self.settler.recover()
+        self.jobs.main.began = State(board.project).started_at  # the rest was the last run's
+        self.open_records(fresh=fresh)
+        self.settler.reopen([board.item(index) for index in redo])
+        self.settler.reopen([board.item(index) for index in board.routing.unhandled])
+        _raise_if_unticked(board)
+        if board.routing.next():
+            self._list_dirty()
+            self.checks.take_baseline()
+
+    def open_records(self, *, fresh: bool = False) -> None:
+        """Make the plan's run folder. Another plan's records and bus are archived first."""
+        board = self.board
+        anew = fresh or board.is_another_plan
+        open_budget(board.project, board.folder.plan, anew=anew)
+        if anew:
+            board.bus.park()
+            if archive := board.folder.archive():
+                self.progress.say(f"The earlier records and patches are now in {archive}.")
+            board.folder.create()
+            board.load()
+        board.folder.create()
+        _follow_plan(board)
+
+    def _list_dirty(self) -> None:
+        """Name the changes in the tree that no item made."""
+        main, records = self.jobs.main, self.board.records.values()
+        changed = main.work_between(head_tree(main.repository.top), capture(main.repository).files)
+        in_tree = (record for record in records if not (record.commit or record.kept))
+        by_items = {(c.path, c.new) for record in in_tree for c in self.jobs.saved.listed(record)}
+        main.dirty = {change for change in changed if (change.path, change.new) not in by_items}
+        if files := sorted(change.path for change in main.dirty):
+            self.board.log("dirty_at_start", files=files)
+            self.progress.say(f"Your uncommitted changes stay as they are: {name_files(files)}")
+
+    def next_item(self) -> Item | None:
+        """The item to start now. Halts where the run must pause before it."""
+        board = self.board
+        follow_edits(board)
+        self.launcher.processes.raise_if_cancelled()
+        item = board.routing.next()
+        if item is None:
+            return None
+        self.launcher.raise_if_stopped()
+        record = board.record(item)
+        is_for_person = item.traits.asks_person or record.state == "waiting"
+        if is_for_person and self.settings.autonomy == "ask":
+            halt = wait_for_person(board, item, record.question or labelled_text(item))
+            board.save(record.put_down(halt.question))
+            raise halt
+        if not item.traits.is_command:
+            self.meter.raise_if_no_attempt_is_left()
+        return item
+
+    def outcome(self) -> RunEnd:
+        """How the run ends when nothing runs and nothing can start."""
+        routing = self.board.routing
+        if routing.unhandled:
+            item = routing.items[routing.unhandled[0]]
+            return RunEnd(Stop.FAILED, f"Item {item.index} failed ({title(item)}).")
+        if stranded := routing.having(Status.OPEN):
+            numbers = ", ".join(str(item.index) for item in stranded[:10])
+            return RunEnd(Stop.STRANDED, f"Stranded: item {numbers}. Nothing more can start.")
+        is_all_done = all(status is Status.DONE for status in routing.status.values())
+        reason = Stop.COMPLETE if is_all_done else Stop.ROUTED_COMPLETE
+        return RunEnd(reason, "The plan is finished.")
+
+    def end(self, end: RunEnd) -> str:
+        """Give the lock back, and return the last words for the person."""
+        board = self.board
+        message = end.message(board.resume_command())
+        try:
+            give_back(board.project, end.reason)
+            board.log("stop", reason=end.reason, exit=end.exit_status, message=message)
+        except OSError as error:
+            warning = f"The end could not be recorded ({error.strerror}), so git may be locked"
+            self.progress.say(f"{warning}: `leopold stop` unlocks it.", "yellow")
+        if self.settings.on_stop:
+            self._run_on_stop(end, message)
+        return message
+
+    def _run_on_stop(self, end: RunEnd, message: str) -> None:
+        board = self.board
+        counts = Counter(board.routing.status.values())
+        facts = {
+            "STOP_REASON": end.reason,
+            "EXIT_STATUS": end.exit_status,
+            "MESSAGE": message,
+            "PROJECT": board.project.root,
+            "PLAN": board.path,
+            "SPENT_USD": round(self.meter.spent_usd, 4),
+            **{status.upper(): counts[status] for status in Status},
+        }
+        status = Processes().run(
+            ["bash", "-c", self.settings.on_stop],
+            cwd=Path(board.project.root),
+            env={f"LEOPOLD_{name}": str(fact) for name, fact in facts.items()},
+            timeout=_ON_STOP_LIMIT,
+            output=Path(os.devnull),  # it must work on a full disk too
+        )
+        if status != 0:
+            self.progress.say("The on_stop command failed.", "yellow")
+
+
+@contextmanager
+def seated_run(board: Board, settings: Settings, progress: Progress) -> Iterator[Run]:
+    """A run that is the project's only one, with no process left of an earlier one."""
+    require_repository(board.project.root)
+    ensure_ignored(board.project)
+    with take_seat(board.project), after_orphans(board.project) as witness:
+        board.refresh()
+        board.is_edited = False
+        board.load()
+        yield Run(board, settings, progress, Processes(witness))

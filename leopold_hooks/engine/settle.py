@@ -1,0 +1,201 @@
+"""The one way in which an item ends, and the way back.
+
+The record is written first and marked pending. All that follows from it can be done twice, so
+after a crash the next run finishes it.
+"""
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+from leopold_hooks.engine.board import Board
+from leopold_hooks.engine.jobs import Ending, Job, Jobs
+from leopold_hooks.git.replay import replay, stage, write_files
+from leopold_hooks.git.trees import Change, capture, reverse
+from leopold_hooks.graph.outcomes import matching_routes
+from leopold_hooks.graph.route import Status
+from leopold_hooks.parsing.plan.model import EXIT, Item, Route
+from leopold_hooks.parsing.secrets import mask_secrets
+from leopold_hooks.parsing.text import name_files, one_line
+from leopold_hooks.store.records import ItemRecord
+
+_SUMMARY_WIDTH = 500
+
+
+def routes_taken(board: Board, item: Item, ending: Ending) -> list[Route]:
+    others = dict(board.signals)
+    if item.traits.is_command:
+        others.pop(EXIT, None)  # an earlier command's
+    own = {key: value for key, value in ending.signals.items() if key in item.emitted_keys}
+    return matching_routes(item, others | own, ok=ending.ok, blocked=ending.blocked)
+
+
+def _moves(record: ItemRecord, changes: list[Change]) -> list[Change]:
+    """What the main tree lacks: kept work must leave it, and other work must enter it."""
+    if record.apart:
+        return [] if record.kept else changes
+    return reverse(changes) if record.kept else []
+
+
+class Settler:
+    def __init__(self, jobs: Jobs) -> None:
+        self._jobs = jobs
+        self._board = jobs.board
+        self._main = jobs.main
+        self._saved = jobs.saved
+        self._say = jobs.progress.say
+
+    def settle(self, job: Job, ending: Ending) -> None:
+        """End a job: bring its work home, record its outcome and act on that."""
+        board, repository = self._board, self._main.repository
+        changes, conflicts = self._jobs.finish(job), list[str]()
+        if job.is_in_worktree and ending.ok and changes:
+            landing = replay(repository.top, changes, capture(repository).files)
+            conflicts = landing.conflicts
+            changes = changes if conflicts else landing.changes
+        if conflicts:
+            self._try_again(job, changes, conflicts)
+        else:
+            if job.key not in board.by_key:
+                self._say(f"  {job.task} left the plan while it ran; nothing is ticked for it.")
+            record = replace(job.earlier, apart=job.is_in_worktree, kept="", commit="")
+            self.conclude(board.by_key.get(job.key, job.item), record, ending, changes)
+        if job.is_in_worktree:
+            self._jobs.clear_worktree(board.folder.worktree(job.key))
+
+    def conclude(
+        self, item: Item, record: ItemRecord, ending: Ending, changes: list[Change]
+    ) -> None:
+        """Record the outcome, test the routes once, and act on both."""
+        board = self._board
+        signals = self._accepted_signals(item, ending.signals)
+        # A command's routes read its own exit status, even when the bus is full.
+        own_exit = {EXIT: ending.signals[EXIT]} if item.traits.is_command and ending.signals else {}
+        routes = routes_taken(board, item, replace(ending, signals=signals | own_exit))
+        record = board.with_routes(record, routes).ended(
+            ok=ending.ok,
+            summary=one_line(mask_secrets(ending.summary), _SUMMARY_WIDTH),
+            signals=signals,
+            findings=ending.findings,
+            changes=self._saved.save(changes),
+        )
+        board.signals |= signals
+        if record.key in board.by_key:
+            board.routing.settle(item.index, board.latch(item, record), signals)
+        if (record.apart and not ending.ok) or (changes and self._is_set_aside(item, record)):
+            record = replace(record, kept=self._saved.keep_as_patch(item.index, changes))
+        if ending.output is not None:
+            board.folder.save_output(record.key, ending.output)
+        if not ending.ok and not routes:
+            board.folder.mark_output_failed(record.key, record.summary)
+        self._announce(item, board.save(record), routes)
+        self._carry_out(record, changes)
+
+    def recover(self) -> None:
+        """Finish or undo what a crash left half done."""
+        records = list(self._board.records.values())
+        for record in records:
+            if record.state == "running":
+                self._jobs.collect_cut_off(record)
+        for record in records:
+            if record.pending:
+                self._carry_out(record, self._saved.load(record))
+        for folder in self._board.folder.worktrees():
+            self._jobs.clear_worktree(folder)
+        self._board.reroute()
+
+    def reopen(self, items: Iterable[Item]) -> None:
+        """Forget how the items ended. What they changed in the tree is still theirs."""
+        board = self._board
+        for item in items:
+            record = board.record(item)
+            others = (other for other in board.records.values() if other.key != record.key)
+            board.bus.withdraw(record.signals.keys() - {key for r in others for key in r.signals})
+            # The tick goes first: a crash in between then pauses the run, and adopts nothing.
+            board.set_tick(record.key, done=False)
+            board.save(record.reopened(keeps_place=self._is_built_on(record)))
+        board.reroute()
+
+    def _is_built_on(self, record: ItemRecord) -> bool:
+        """Whether an item that ended later changed one of its files, so must be committed later."""
+        paths = {change.path for change in self._saved.listed(record)}
+        later = (other for other in self._board.uncommitted() if other.order > record.order)
+        return any(change.path in paths for other in later for change in self._saved.listed(other))
+
+    def _accepted_signals(self, item: Item, signals: dict[str, str]) -> dict[str, str]:
+        declared = {key: value for key, value in signals.items() if key in item.emitted_keys}
+        refused = dict.fromkeys(signals.keys() - declared.keys(), "the item declares no such @emit")
+        refused |= self._board.bus.refusals(declared, item.index)
+        for key, reason in refused.items():
+            self._board.log("signal_refused", item=item.index, key=one_line(key, 80), reason=reason)
+            self._say(f"  Signal {one_line(key, 80)} is refused: {reason}.", "yellow")
+        return {key: value for key, value in declared.items() if key not in refused}
+
+    def _is_set_aside(self, item: Item, record: ItemRecord) -> bool:
+        """Whether a failed item's edits must leave the tree, because other items go on.
+
+        A command's handler is the exception: what was left, a report or a half-migrated database,
+        is what it works on. Nor do files leave while a command is in the tree: they may be its own.
+        """
+        is_for_handler = record.routes and item.traits.is_command
+        if record.state != "failed" or is_for_handler or self._main.occupants:
+            return False
+        routing = self._board.routing
+        return not routing.is_halted and bool(routing.next() or routing.having(Status.RUNNING))
+
+    def _announce(self, item: Item, record: ItemRecord, routes: list[Route]) -> None:
+        log, is_done = self._board.log, record.state == "done"
+        facts = {"item": item.text, "index": item.index, "summary": record.summary}
+        if record.signals:
+            log("signals", item=item.index, signals=record.signals)
+        for route in routes:
+            edge = {"from": item.index, "to": route.target, "when": route.when}
+            log("route", **edge, status="ok" if is_done else "fail", why=record.summary)
+        if is_done:
+            log("item_done", **facts, open_left=len(self._board.routing.having(Status.OPEN)))
+        elif routes:
+            log("item_routed", **facts, to=[route.target for route in routes])
+        else:
+            log("item_failed", **facts)
+        mark, style = ("✓", "green") if is_done else ("✗", "red")
+        onward = "".join(f" → {route.target} ({route.when})" for route in routes)
+        self._say(f"{mark} {item.index}. {record.summary or record.state}{onward}", style)
+
+    def _carry_out(self, record: ItemRecord, changes: list[Change]) -> None:
+        """Bring the bus, the files, the index and the tick in line with a pending record."""
+        board, repository = self._board, self._main.repository
+        item = board.by_key.get(record.key)
+        board.bus.write(record.signals, item.index if item else 0)
+        if moved := _moves(record, changes):
+            if left := write_files(repository, moved):
+                self._say(f"  Changed meanwhile, and left alone: {name_files(left)}", "yellow")
+            self._main.discount(moved)
+        if record.kept:
+            stage(repository, moved)  # it may have staged its edits itself
+            self._say(f"  Its edits are set aside. `git apply {record.kept}` brings them back.")
+        elif changes and (record.state == "done" or record.routes):
+            self._name_shared_files(changes, stage(repository, changes))
+        board.set_tick(record.key, done=record.state == "done")
+        board.save(record.carried_out())
+
+    def _name_shared_files(self, changes: list[Change], unstaged: list[str]) -> None:
+        dirty = {change.path for change in self._main.dirty}
+        deleted = [path for path, _, new in changes if path in dirty and not new]
+        unstaged = [path for path in unstaged if path not in deleted]
+        shared = sorted(dirty & {change.path for change in changes} - {*deleted, *unstaged})
+        notes = {
+            "It deleted files that held your edits (see `leopold undo --list`)": deleted,
+            "You had edited these too, and only the item's part is staged": shared,
+            "These stay unstaged, because of earlier edits or an unfinished merge": unstaged,
+        }
+        for note, paths in notes.items():
+            if paths:
+                self._say(f"  {note}: {name_files(paths)}", "yellow")
+
+    def _try_again(self, job: Job, changes: list[Change], conflicts: list[str]) -> None:
+        board, item = self._board, job.item
+        kept = self._saved.keep_as_patch(item.index, changes)
+        summary = f"its changes conflict with newer work in {name_files(conflicts)}"
+        board.save(job.earlier.conflicted(summary, kept))
+        board.reroute()
+        board.log("merge_conflict", item=item.text, index=item.index, files=conflicts, kept=kept)
+        self._say(f"↻ {item.index}. {summary}. It is tried again; see {kept}", "yellow")
