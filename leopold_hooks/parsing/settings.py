@@ -11,6 +11,7 @@ if TYPE_CHECKING:
 class Settings:
     """Every setting, with its default. Durations are in seconds."""
 
+    allow: tuple[str, ...] = ()
     autonomy: str = "full"
     budget_usd: float | None = None
     check: tuple[str, ...] = ()
@@ -18,6 +19,7 @@ class Settings:
     deny: tuple[str, ...] = ()
     discard: str = "refuse"
     escalation: str = "refuse"
+    external: str = "off"
     force: str = "refuse"
     harness: str = ""
     max_failures: int = 3
@@ -39,6 +41,7 @@ class Settings:
     snapshots: bool = True
     tool_timeout: float = 30 * 60
     worktree_setup: str = ""
+    writable: tuple[str, ...] = ()
 
     def __init__(self, values: "Mapping[str, object] | None" = None) -> None:
         for key, value in (values or {}).items():
@@ -127,7 +130,16 @@ def _command(text: str) -> str:
     return "" if _word(command).lower() in ("none", "off") else command.strip()
 
 
+def _folder(text: str) -> str:
+    """A leading code span is the folder. Without one, a comment begins at ` #`."""
+    folder = text[1:].partition("`")[0] if text.startswith("`") else f" {text}".partition(" #")[0]
+    if not (folder := folder.strip().strip("\"'")):
+        raise ValueError("a folder")
+    return "" if folder.lower() == "none" else folder
+
+
 CONVERTERS: "dict[str, Callable[[str], object]]" = {
+    "allow": _command,
     "autonomy": _one_of("full", "ask", halt="ask", human="ask"),
     "budget_usd": _dollars,
     "check": _command,
@@ -135,6 +147,7 @@ CONVERTERS: "dict[str, Callable[[str], object]]" = {
     "deny": _command,
     "discard": _one_of("refuse", "snapshot", deny="refuse"),
     "escalation": _one_of("refuse", "allow", deny="refuse"),
+    "external": _one_of("hold", "off", on="hold", refuse="hold", allow="off"),
     "force": _one_of("refuse", "lease", deny="refuse"),
     "harness": _one_of("claude", "codex"),
     "max_failures": _whole(1),
@@ -156,9 +169,10 @@ CONVERTERS: "dict[str, Callable[[str], object]]" = {
     "snapshots": _switch,
     "tool_timeout": _time_limit,
     "worktree_setup": _command,
+    "writable": _folder,
 }
 ALIASES = {"provider": "harness", "worker_model": "model"}
-_REPEATABLE = ("check", "deny")
+_REPEATABLE = ("allow", "check", "deny", "writable")
 
 
 def convert_setting(key: str, text: str, where: str) -> object:
