@@ -26,7 +26,10 @@ def run_tool(board: Board, launcher: Launcher, job: Job) -> Ending:
     item, folder = job.item, board.folder
     facts = {"item": item.text, "index": item.index, "command": mask_secrets(item.command)}
     board.log("item_start", item=item.text, index=item.index, kind=item.kind)
-    if refusal := tool_refusal(item) or enforce_command(item.command, str(job.cwd), board.project):
+    refusal = tool_refusal(item) or enforce_command(
+        item.command, str(job.cwd), board.project, item=(item.index, job.key)
+    )
+    if refusal:
         board.log("tool_refused", **facts, reason=refusal)
         return Ending(ok=False, summary=f"refused: {refusal}", output=refusal)
 

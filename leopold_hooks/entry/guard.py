@@ -4,7 +4,7 @@ import os
 import sys
 
 from leopold_hooks.errors import InputError
-from leopold_hooks.harness.payloads import deny_tool_use, read_call
+from leopold_hooks.harness.payloads import deny_tool_use, read_call, tell_person
 from leopold_hooks.store.project import session_project
 
 _USAGE = """\
@@ -13,7 +13,7 @@ It reads one tool call as JSON on stdin. To try a command, run: leopold explain 
 """
 
 
-def _refusal(data: bytes) -> str | None:
+def _refusal(data: bytes, warnings: list[str]) -> str | None:
     from leopold_hooks.guard.enforce import enforce_call  # a broken install must refuse too
 
     try:
@@ -26,19 +26,22 @@ def _refusal(data: bytes) -> str | None:
             return refuse("error", "", f"{error}.").refusal
         print(f"leopold-guard: {error}, so this call was not checked.", file=sys.stderr)
         return None
-    return enforce_call(call, session_project(call.cwd))
+    return enforce_call(call, session_project(call.cwd), tell=warnings.append)
 
 
 def reply_to(data: bytes) -> str:
     """What to print. The clients run a call if its hook crashes, so a crash is a refusal."""
+    warnings: list[str] = []
     try:
-        refusal = _refusal(data)
+        refusal = _refusal(data, warnings)
     except Exception as error:
         refusal = (
             f"Refused by the Leopold guard (error): it hit an internal error, {error!r:.300}. "
             "Tell the person; `leopold doctor` may show the cause."
         )
-    return deny_tool_use(refusal) + "\n" if refusal else ""
+    if refusal:
+        return deny_tool_use(refusal) + "\n"
+    return tell_person(" ".join(warnings)) + "\n" if warnings else ""
 
 
 def main() -> None:

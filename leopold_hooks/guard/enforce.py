@@ -5,51 +5,86 @@ import os
 from leopold_hooks.errors import LeopoldError
 from leopold_hooks.guard.judge import judge_call, judge_command
 from leopold_hooks.guard.verdict import Verdict, excerpt, refuse_because
+from leopold_hooks.harness.payloads import ToolCall
+from leopold_hooks.store.state import State
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from leopold_hooks.harness.payloads import ToolCall
+    from collections.abc import Callable
+
     from leopold_hooks.store.project import Project
 
-
-def enforce_command(command: str, cwd: str, project: "Project | None") -> str | None:
-    """The refusal, or `None` if the command may run now."""
-    return _enforce(judge_command(command, cwd, project), "Bash", command, project)
+    Item = tuple[int, str]  # its number and its key
+    Tell = Callable[[str], object]
 
 
-def enforce_call(call: "ToolCall", project: "Project | None") -> str | None:
-    subject = call.command or " ".join(call.paths)
-    return _enforce(judge_call(call, project), call.tool, subject, project)
+def enforce_command(
+    command: str,
+    cwd: str,
+    project: "Project | None",
+    *,
+    item: "Item | None" = None,
+    tell: "Tell | None" = None,
+) -> str | None:
+    """The refusal, or `None` if the command may run now. `tell` gets what the person must know."""
+    call = ToolCall("Bash", cwd, command=command)
+    return _Enforcer(call, project, item, tell).enforce(judge_command(command, cwd, project))
 
 
-def _enforce(verdict: Verdict, tool: str, command: str, project: "Project | None") -> str | None:
-    for folder in verdict.snapshot_folders:
+def enforce_call(
+    call: ToolCall, project: "Project | None", *, tell: "Tell | None" = None
+) -> str | None:
+    verdict = judge_call(call, project)
+    if not (verdict.refusal or verdict.needs_snapshot):
+        return None
+    item = State(project).item_of(call.session_id) if project else None
+    return _Enforcer(call, project, item, tell).enforce(verdict)
+
+
+class _Enforcer:
+    def __init__(
+        self, call: ToolCall, project: "Project | None", item: "Item | None", tell: "Tell | None"
+    ) -> None:
+        self._call = call
+        self._subject = call.command or " ".join(call.paths)
+        self._project = project
+        self._item = item
+        self._tell = tell
+
+    def enforce(self, verdict: Verdict) -> str | None:
+        for folder in verdict.snapshot_folders:
+            if (failure := self._save(folder)) and verdict.risk:
+                reason = f"may run only after a snapshot, which failed ({excerpt(failure)})."
+                way_on = "Copy the work elsewhere first, or leave this to the person."
+                verdict = refuse_because("discard", verdict.risk, f"{reason} {way_on}")
+                break
+        if verdict.refusal:
+            self._log("guard_block", tool=self._call.tool, rule=verdict.rule, reason=verdict.reason)
+        return verdict.refusal
+
+    def _save(self, folder: str) -> str:
+        """Why the snapshot failed, if it did."""
         from leopold_hooks.git.snapshot.take import take_snapshot
 
         try:
-            take_snapshot(folder, command)
+            take_snapshot(folder, self._subject, item=self._item[0] if self._item else 0)
         except (LeopoldError, OSError) as error:
-            _log(project, "snapshot_failed", command=command, reason=str(error))
-            if verdict.risk:
-                reason = f"may run only after a snapshot, which failed ({excerpt(str(error))})."
-                way_on = "Keep the work with `git stash push` first, or leave this to the person."
-                verdict = refuse_because("discard", verdict.risk, f"{reason} {way_on}")
-                break
-    if verdict.refusal:
-        fields = {"tool": tool, "rule": verdict.rule, "command": command, "reason": verdict.reason}
-        _log(project, "guard_block", **fields)
-    return verdict.refusal
+            self._log("snapshot_failed", reason=str(error))
+            if self._tell:
+                self._tell(f"Leopold took no snapshot before this command: {excerpt(str(error))}")
+            return str(error)
+        return ""
 
+    def _log(self, event: str, **texts: str) -> None:
+        from leopold_hooks.parsing.secrets import masked_excerpt, secret_values
+        from leopold_hooks.store.journal import log_event
 
-def _log(project: "Project | None", event: str, **fields: str) -> None:
-    from leopold_hooks.parsing.secrets import masked_excerpt, secret_values
-    from leopold_hooks.store.journal import log_event
-
-    if project is None:
-        return
-    known = secret_values(os.environ)
-    masked = {key: masked_excerpt(text, known) for key, text in fields.items()}
-    try:
-        log_event(project, event, **masked)
-    except OSError:
-        return  # a log that cannot be written must not change the verdict
+        if self._project is None:
+            return
+        known, texts["command"] = secret_values(os.environ), self._subject
+        masked = {key: masked_excerpt(text, known) for key, text in texts.items()}
+        item = {"index": self._item[0], "key": self._item[1]} if self._item else {}
+        try:
+            log_event(self._project, event, **masked, cwd=self._call.cwd, **item)
+        except OSError:
+            return  # a log that cannot be written must not change the verdict

@@ -88,6 +88,11 @@ def deny_tool_use(reason: str) -> str:
     return _reply("PreToolUse", permissionDecision="deny", permissionDecisionReason=reason)
 
 
+def tell_person(message: str) -> str:
+    """A warning that the client shows to the person. It decides nothing about the call."""
+    return json.dumps({"systemMessage": message})
+
+
 def allow_permission() -> str:
     return _reply("PermissionRequest", decision={"behavior": "allow"})
 

@@ -28,7 +28,7 @@ def rule(box, project):
 
 @pytest.fixture
 def hook(box):
-    """Calls the installed guard as a client would, and returns its refusal."""
+    """Calls the installed guard as a client would, and returns its refusal. See `.warning`."""
 
     def call(tool="Bash", cwd="", env=None, **tool_input):
         payload = {
@@ -38,6 +38,8 @@ def hook(box):
             "tool_input": tool_input,
         }
         printed = box.run("leopold-guard", stdin=json.dumps(payload), env=env).stdout
-        return printed and json.loads(printed)["hookSpecificOutput"]["permissionDecisionReason"]
+        reply = json.loads(printed or "{}")
+        call.warning = reply.get("systemMessage", "")
+        return reply.get("hookSpecificOutput", {}).get("permissionDecisionReason", "")
 
     return call

@@ -49,6 +49,7 @@ if TYPE_CHECKING:
         worktree: str  # its git directory, from the common one
         files: Files
         refs: Refs
+        item: NotRequired[int]
         revived: NotRequired[Revived]  # what the undo after it brought back
 
 

@@ -7,6 +7,7 @@ import time
 
 from leopold_hooks.git.run import GitError
 from leopold_hooks.git.snapshot.files import save_files
+from leopold_hooks.git.snapshot.missed import note_missed
 from leopold_hooks.git.snapshot.objects import drop_unused_objects, keep_objects
 from leopold_hooks.git.snapshot.refs import read_refs
 from leopold_hooks.git.snapshot.store import Store, copy_file, remove_file
@@ -14,6 +15,8 @@ from leopold_hooks.parsing.secrets import masked_excerpt, secret_values
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Collection
+
     from leopold_hooks.git.snapshot.store import Files, Record, Refs
 
 TIME_LIMIT = 2.0
@@ -24,16 +27,38 @@ _LARGE_INDEX = 100_000  # bytes: about a thousand files
 _WARMING_TIME = 60
 
 
-def take_snapshot(folder: str, reason: str, time_limit: float = TIME_LIMIT) -> None:
-    """Raises GitError or OSError if it fails, and GitTimeoutError at the time limit."""
-    with Store(folder, time.monotonic() + time_limit) as store:
-        files, refs = save_files(store), read_refs(store)
-        record = record_state(store, reason, files, refs, _repeated(store, files, refs))
-        try:
-            keep_objects(store)
-            _expire(store, record)
-        except (GitError, OSError):
-            return  # the snapshot stands, and the next one takes up this housekeeping
+def take_snapshot(
+    folder: str,
+    command: str,
+    time_limit: float = TIME_LIMIT,
+    *,
+    paths: Collection[str] = (),
+    item: int = 0,
+) -> int:
+    """Saves the work tree before `command` changes it, and returns the snapshot's number.
+
+    `paths` are absolute, and are saved even if they are ignored, large or inside a submodule.
+    Raises LeopoldError or OSError if one of them cannot be saved. One that is absent is no fault.
+    """
+    store = Store(folder, None if paths else time.monotonic() + time_limit)
+    named = {os.path.relpath(path, store.top) for path in paths}
+    try:
+        with store:
+            files, refs = save_files(store, named), read_refs(store)
+            if unsaved := sorted(named.intersection(files["unsaved"])):
+                raise GitError(f"{unsaved[0]} cannot be read")
+            record = record_state(store, command, files, refs, _repeated(store, files, refs))
+            record["item"] = item
+            store.write(record)
+            try:
+                keep_objects(store)
+                _expire(store, record)
+            except (GitError, OSError):
+                pass  # the snapshot stands, and the next one takes up this housekeeping
+            return record["id"]
+    except (GitError, OSError) as error:
+        note_missed(store.common_dir, command, str(error), item)
+        raise
 
 
 def warm_up(folder: str) -> None:
