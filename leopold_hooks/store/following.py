@@ -16,11 +16,11 @@ _BOOKMARK = 256  # bytes
 _BATCH = 1000  # rows in memory at once
 
 
-class EventTail:
-    """Each row is read once, unless the log starts over."""
+class Tail:
+    """The rows of a log, each read once, unless the log starts over."""
 
-    def __init__(self, project: Project) -> None:
-        self._path = project.path(EVENTS)
+    def __init__(self, path: str) -> None:
+        self._path = path
         self._offset = 0
         self._bookmark = b""
 
@@ -47,6 +47,11 @@ class EventTail:
             self._offset = offset
             self._bookmark = self._bytes_before_offset()
             yield from rows
+
+
+class EventTail(Tail):
+    def __init__(self, project: Project) -> None:
+        super().__init__(project.path(EVENTS))
 
 
 def _stamp(path: str) -> tuple[int, ...]:
