@@ -38,6 +38,7 @@ class Settings:
     review: bool = True
     review_model: str = ""
     session_timeout: float = 3600
+    shape: str = ""
     snapshots: bool = True
     tool_timeout: float = 30 * 60
     worktree_setup: str = ""
@@ -61,6 +62,14 @@ def _one_of(*words: str, **synonyms: str) -> "Callable[[str], str]":
         return word
 
     return convert
+
+
+SHAPES = ("box", "section", "id", "list")
+
+
+def _shape(text: str) -> str:
+    """Empty for `auto`: the plan decides."""
+    return _one_of("auto", *SHAPES)(text).removeprefix("auto")
 
 
 def _switch(text: str) -> bool:
@@ -166,6 +175,7 @@ CONVERTERS: "dict[str, Callable[[str], object]]" = {
     "review": _switch,
     "review_model": _name,
     "session_timeout": _time_limit,
+    "shape": _shape,
     "snapshots": _switch,
     "tool_timeout": _time_limit,
     "worktree_setup": _command,

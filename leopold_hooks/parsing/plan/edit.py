@@ -3,6 +3,7 @@
 import hashlib
 import re
 from collections import Counter
+from collections.abc import Iterable
 
 from leopold_hooks.errors import LeopoldError
 from leopold_hooks.parsing.plan.identity import wording
@@ -42,12 +43,16 @@ def append_item(text: str, item_text: str) -> str:
     return longer
 
 
-def item_keys(plan: Plan) -> list[str]:
-    """What records know each item by. Ticks, renumbering and spacing do not change it."""
+def record_keys(identities: Iterable[str]) -> list[str]:
+    """A short key for each text. Equal texts are told apart by their order."""
     seen: Counter[str] = Counter()
     keys = []
-    for item in plan.items:
-        identity = f"{item.kind}\n{item.label}\n{wording(item)}"
+    for identity in identities:
         seen[identity] += 1
         keys.append(f"{hashlib.sha256(identity.encode()).hexdigest()[:16]}-{seen[identity]}")
     return keys
+
+
+def item_keys(plan: Plan) -> list[str]:
+    """What records know each item by. Ticks, renumbering and spacing do not change it."""
+    return record_keys(f"{item.kind}\n{item.label}\n{wording(item)}" for item in plan.items)

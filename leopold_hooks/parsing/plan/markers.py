@@ -1,4 +1,4 @@
-"""The markers of one item: its kind, `(after:)`, `@on`, `@emit`, `@needs` and `@scenario`."""
+"""The markers of one item: its kind, `(after:)`, `@on`, `@emit`, `@needs` and the others."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from leopold_hooks.parsing.signals import split_signal
 BULLET = r"(?:[-*+]|[0-9]{1,9}[.)])\s++"
 NUMBER = r"[0-9]{1,9}+"
 AFTER = rf"\(\s*+(?:after|deps)\s*+:\s*+({NUMBER}(?:[\s,]++{NUMBER})*+)[\s,]*+\)"
-MARKER = re.compile(r"@(?<!\S@)(on|emit|needs|scenario)(?::|(?!\S))", re.IGNORECASE)
+MARKER = re.compile(r"@(?<!\S@)(on|emit|needs|scenario|allow)(?::|(?!\S))", re.IGNORECASE)
 TARGET = re.compile(rf"(?:->|=>|→|[–—]>)\s*+#?({NUMBER})[.,;]?\s*+$")
 
 _KIND = rf"@(?:node:?\s++)?(?a:({'|'.join(KINDS)}))(?::|(?!\S))"
@@ -63,12 +63,12 @@ class _ItemReader:
     def __init__(self, item: Item, code_lines: set[int]) -> None:
         self.item = item
         self.code_lines = code_lines
-        self.kind_line = 0
         self.after: list[tuple[int, tuple[int, ...]]] = []
         self.routes: list[Route] = []
         self.emits: list[tuple[int, str, str]] = []
         self.needs: list[Line] = []
         self.scenarios: list[list[str]] = []
+        self.allows: list[str] = []
 
     def read(self) -> None:
         item = self.item
@@ -98,7 +98,7 @@ class _ItemReader:
             if lead[1]:
                 self.after.append((number, tuple(map(int, lead[1].replace(",", " ").split()))))
             else:
-                self.item.kind, self.kind_line = lead[2].lower(), number
+                self.item.kind, self.item.kind_line = lead[2].lower(), number
                 position = self._read_label(number, text, position)
         return text[position:]
 
@@ -116,8 +116,8 @@ class _ItemReader:
         return label.end()
 
     def _read_command(self, rests: dict[int, str]) -> None:
-        item, own = self.item, without_comments(rests[self.kind_line])
-        number = item.command_line = self.kind_line if own and not MARKER.match(own) else item.line
+        item, own = self.item, without_comments(rests[self.item.kind_line])
+        number = item.command_line = item.kind_line if own and not MARKER.match(own) else item.line
         text = rests[number] = self._unwrapped(number, rests)
         span = first_code_span(text)
         item.command_is_bare = span is None
@@ -163,6 +163,9 @@ class _ItemReader:
         elif word == "needs":
             joined = "=".join(part.strip() for part in argument.split("="))
             self.needs.extend((number, need) for need in joined.replace(",", " ").split())
+        elif word == "allow":
+            quoted = first_code_span(argument) if argument.startswith("`") else None
+            self.allows.append(quoted or argument)
         elif argument:
             self.scenarios.append([argument])
 
@@ -198,6 +201,7 @@ class _ItemReader:
         item.needs = tuple(dict.fromkeys(need.partition("=")[0] for _, need in self.needs))
         item.needs_written = tuple(self.needs)
         item.scenarios = tuple(" ".join(parts) for parts in self.scenarios)
+        item.allows = tuple(filter(None, self.allows))
 
 
 def read_markers(item: Item, code_lines: set[int]) -> None:

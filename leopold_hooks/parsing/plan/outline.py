@@ -6,14 +6,14 @@ import re
 
 from leopold_hooks.parsing.plan.inline import masked, without_comments
 from leopold_hooks.parsing.plan.markers import BULLET, is_marker_line
-from leopold_hooks.parsing.plan.model import Item, Plan
+from leopold_hooks.parsing.plan.model import Heading, Item, Plan
 
 # `[x](url)` is a link, and a `*` behind the box is how some tools mark optional work.
 CHECKBOX = re.compile(
     rf"(\s*+)(?:{BULLET})++\[([ xX])\](?!\((?!(?i:after|deps):))(?:\\?\*(?!\S))?\s*+(.*)"
 )
 _LIST_ENTRY = re.compile(BULLET)
-_FENCE = re.compile(rf"(?:{BULLET})*+(`{{3,}}+(?!.*`)|~{{3,}})")
+FENCE = re.compile(rf"(?:{BULLET})*+(`{{3,}}+(?!.*`)|~{{3,}})")
 _HEADING = re.compile(r"#{1,6}(?:\s|$)")
 _RULE = re.compile(r"(?:[-*_=] *+){3,}+$")
 _EMPTY_COMMENT = "<!---->"
@@ -21,7 +21,7 @@ _NESTING = 2  # the least indentation that puts one list entry inside another
 _TAB = 4
 
 
-def _indent(line: str) -> int:
+def indent_of(line: str) -> int:
     return len(line[: len(line) - len(line.lstrip())].expandtabs(_TAB))
 
 
@@ -61,12 +61,12 @@ class _Outline:
 
     def _read_other(self, number: int, line: str) -> int:
         """Returns the last line that it has dealt with."""
-        text, indent = without_comments(line.strip()), _indent(line)
+        text, indent = without_comments(line.strip()), indent_of(line)
         if not text:
             if line.strip() and self.paragraph_end == number - 1:
                 self.paragraph_end = number
             return number
-        if fence := _FENCE.match(text):
+        if fence := FENCE.match(text):
             return self._read_fence(number, indent, fence)
         if _HEADING.match(text) or _RULE.match(text):
             self._read_divider(number, indent, text)
@@ -95,11 +95,19 @@ class _Outline:
         if self.open:
             self.open[-1][1].below.append((number, self.lines[number - 1]))
         elif text[0] == "#":
-            self.heading = text.lstrip("#").strip()
+            title = text.lstrip("#")
+            self._add_heading(number, len(text) - len(title), title.strip())
             if self.heading[:1] == "[":  # it may have been meant as an item
                 loose.append((number, text))
         elif loose and loose[-1][0] == number - 1 and not self._ends_front_matter():
-            self.heading = loose[-1][1].strip().lstrip("# ")
+            self._add_heading(
+                number - 1, 1 if text[0] == "=" else 2, loose[-1][1].strip().lstrip("# ")
+            )
+
+    def _add_heading(self, number: int, level: int, text: str) -> None:
+        headings = self.plan.headings
+        headings.append(Heading(number, level, text, headings[-1] if headings else None))
+        self.heading = text
 
     def _ends_front_matter(self) -> bool:
         return self.lines[0] == "---" and not self.plan.items and ":" in self.plan.loose[0][1]
@@ -118,11 +126,13 @@ class _Outline:
         for number in range(start + 1, len(self.lines) + 1):
             line = self.lines[number - 1]
             text = line.strip()
-            if text.startswith(mark) and not text.strip(mark[0]) and _indent(line) < indent + _TAB:
-                return number
+            if text.startswith(mark) and indent_of(line) < indent + _TAB:
+                if not text.strip(mark[0]):
+                    return number
+                self.plan.has_nested_fence = True
             if entry_indent is None or not _LIST_ENTRY.match(text):
                 continue
-            if _indent(line) < min(indent, entry_indent + _NESTING):
+            if indent_of(line) < min(indent, entry_indent + _NESTING):
                 return number - 1  # the list entry that held the fence has ended
         self._note_unclosed(start, mark)
         return len(self.lines)

@@ -58,7 +58,7 @@ def read_items(plan: Plan) -> None:
                 after = item.earlier_ones(after)
             item.after = after
         if tool:
-            item.kind, item.command = tool, item.text
+            item.kind, item.command, item.kind_line = tool, item.text, item.line
             item.command_line, item.command_is_bare = item.line, True
         elif kind:
-            item.kind = kind
+            item.kind, item.kind_line = kind, item.line
