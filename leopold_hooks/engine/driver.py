@@ -29,6 +29,7 @@ from leopold_hooks.lock import follow_push_token, refuse_if_in_session
 from leopold_hooks.parsing.plan.model import Item
 from leopold_hooks.parsing.settings import Settings
 from leopold_hooks.progress import Progress
+from leopold_hooks.store.activity import ActivityLog
 from leopold_hooks.store.files import exclusive
 from leopold_hooks.store.run_folder import read_excerpt
 from leopold_hooks.store.state import ALLOW_PUSH, DRIVER, has_token
@@ -53,7 +54,7 @@ def _set_up_worktree(board: Board, launcher: Launcher, job: Job) -> Ending | Non
     return None
 
 
-def _attempt(launcher: Launcher, job: Job, exchange: Exchange) -> Ending:
+def _attempt(launcher: Launcher, job: Job, exchange: Exchange, activity: ActivityLog) -> Ending:
     """Take an agent item through one fresh session."""
     step: str | Ending = exchange.open()
     traits, settings = job.item.traits, launcher.settings
@@ -61,7 +62,7 @@ def _attempt(launcher: Launcher, job: Job, exchange: Exchange) -> Ending:
     request = Request(
         "", job.cwd, traits.access, model=model, effort=exchange.effort.level, env=job.variables
     )
-    session = Session(launcher, job.task, request)
+    session = Session(launcher, job.task, request, activity)
     try:
         while isinstance(step, str):
             launcher.progress.show(job.task, f"{launcher.client().name} is working")
@@ -126,7 +127,8 @@ class Scheduler:
             return failure
         reviewer = Reviewer(board, launcher, job) if settings.review else None
         exchange = Exchange(self._run, job, reviewer=reviewer)
-        while exchange.retries(ending := _attempt(launcher, job, exchange)):
+        activity = ActivityLog(board.folder, job.item.index, job.key)
+        while exchange.retries(ending := _attempt(launcher, job, exchange, activity)):
             pass
         return ending
 

@@ -3,14 +3,15 @@
 import os
 import select
 import subprocess
-from collections.abc import Mapping, Sequence
+import time
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 from leopold_hooks.engine.stops import Halt, Stop
 
 TIMED_OUT = 124
 _KILLED = 137
-_LONGEST_WAIT = 10**8  # seconds; `select` refuses much more
+_GLANCE = 0.1  # seconds between two looks at a running child
 
 # Each command runs in a process group of its own, under this script. Its stdin is a lifeline:
 # when the driver closes it or dies, even by SIGKILL, the watcher ends the group.
@@ -60,8 +61,12 @@ class Processes:
         output: Path,
         errors: Path | None = None,
         stdin: Path = Path(os.devnull),
+        watch: Callable[[], None] = lambda: None,
     ) -> int | None:
-        """The exit status, or None after a timeout. Output goes to files, never through us."""
+        """Return the exit status, or None after a timeout. `watch` is called while it runs.
+
+        Output goes to files, never through us.
+        """
         self.raise_if_cancelled()
         output.write_bytes(b"")
         files = map(str, (stdin, output, errors or output))
@@ -76,7 +81,11 @@ class Processes:
         ) as supervisor:
             assert supervisor.stdout
             watched = [supervisor.stdout.fileno(), self._cancelled]
-            ready, _, _ = select.select(watched, [], [], min(timeout, _LONGEST_WAIT))
+            deadline = time.monotonic() + timeout
+            while not (ready := select.select(watched, [], [], _GLANCE)[0]):
+                if time.monotonic() > deadline:
+                    break
+                watch()
             status, _ = supervisor.communicate()  # which cuts the lifeline
         if watched[0] not in ready:
             self.raise_if_cancelled()

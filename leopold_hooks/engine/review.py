@@ -9,6 +9,7 @@ from leopold_hooks.engine.session import Launcher, Session, SessionError
 from leopold_hooks.harness.session import Request
 from leopold_hooks.parsing.replies import json_objects
 from leopold_hooks.prompt_text import template
+from leopold_hooks.store.activity import ActivityLog
 
 _FINDING = {
     "type": "object",
@@ -68,6 +69,7 @@ class Reviewer:
         item, diff = describe_item(board, job), describe_diff(board, job, job.changes())
         model = launcher.settings.review_model or launcher.settings.model
         panel, blockers, unread = self._lenses(effort), [], []
+        activity = ActivityLog(board.folder, job.item.index, job.key, "reviewer")
         for lens in panel:
             launcher.progress.show(job.task, f"review of {lens}")
             request = Request(
@@ -78,7 +80,7 @@ class Reviewer:
                 "review", lens=lens, brief=brief, item=item, summary=summary, diff=diff
             )
             try:
-                found = read_verdict(Session(launcher, job.task, request).say(prompt))
+                found = read_verdict(Session(launcher, job.task, request, activity).say(prompt))
             except SessionError:
                 found = None
             blockers += found or []

@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from datetime import timedelta
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 
 from leopold_hooks.engine.processes import TIMED_OUT, Processes
@@ -15,12 +15,14 @@ from leopold_hooks.engine.stops import Halt, Stop
 from leopold_hooks.errors import LeopoldError
 from leopold_hooks.git.hooks.rewrite import driver_environment
 from leopold_hooks.harness.clients import find_client
-from leopold_hooks.harness.session import Client, Reply, Request
+from leopold_hooks.harness.session import Client, Reader, Reply, Request
 from leopold_hooks.parsing.secrets import mask_secrets
 from leopold_hooks.parsing.settings import Settings
 from leopold_hooks.parsing.text import one_line
 from leopold_hooks.progress import Progress
 from leopold_hooks.prompt_text import template
+from leopold_hooks.store.activity import ActivityLog, masked_ends
+from leopold_hooks.store.journal import read_rows
 from leopold_hooks.store.project import RUN_VARIABLE
 from leopold_hooks.store.run_folder import read_excerpt
 from leopold_hooks.store.state import READ_ONLY_VARIABLE
@@ -99,13 +101,18 @@ class Launcher:
     variables: dict[str, str] = field(default_factory=dict)
     log: Callable[..., None] = _ignore
     is_asked_to_stop: Callable[[], bool] = lambda: False
-    found_client: Client | None = None
+    found_client: Client | None = None  # the run's own
+    _other_clients: dict[str, Client] = field(default_factory=dict, init=False)
 
-    def client(self) -> Client:
-        """Find the client on first need, since a plan of commands needs none."""
+    def client(self, name: str = "") -> Client:
+        """The named client, or the run's own. It is found on first need: commands need none."""
         if self.found_client is None:
             self.found_client = find_client(self.settings.harness, self.root)
-        return self.found_client
+        if name in ("", self.found_client.name):
+            return self.found_client
+        if name not in self._other_clients:
+            self._other_clients[name] = find_client(name, self.root)
+        return self._other_clients[name]
 
     @cached_property
     def environment(self) -> dict[str, str]:
@@ -123,16 +130,50 @@ class Launcher:
         return self.processes.run(argv, cwd=cwd, env=self.environment, timeout=limit, output=output)
 
 
+class _Follower:
+    """Reads a client's events as they arrive: for its reader, the log and the progress line."""
+
+    def __init__(
+        self, path: Path, reader: Reader, activity: ActivityLog | None, show: Callable[[str], None]
+    ) -> None:
+        self._path, self._offset = str(path), 0
+        self._reader = reader
+        self._activity = activity
+        self._show = show
+        self._latest, self._since = "started", time.monotonic()
+
+    def catch_up(self) -> None:
+        events, self._offset = read_rows(self._path, self._offset)
+        for action in (action for event in events for action in self._reader.hear(event)):
+            if self._activity and action.text.strip():
+                self._activity.append(action.kind, action.text)
+            if action.kind != "printed":
+                self._latest = f"{action.kind}: {one_line(masked_ends(action.text), 200)}"
+                self._since = time.monotonic()
+        who = self._activity.role if self._activity else "agent"
+        self._show(f"{clock(time.monotonic() - self._since)} ago the {who} {self._latest}")
+
+
 class Session:
     """A conversation with an agent.
 
-    `request` gives all but the prompt. `task` names the session in progress lines.
+    `request` gives all but the prompt. `task` names the session in progress lines, and
+    `activity` is the log of the item that it serves. `harness` names a client other than the run's.
     """
 
-    def __init__(self, launcher: Launcher, task: str, request: Request) -> None:
+    def __init__(
+        self,
+        launcher: Launcher,
+        task: str,
+        request: Request,
+        activity: ActivityLog | None = None,
+        harness: str = "",
+    ) -> None:
         self._launcher = launcher
         self._task = task
         self._request = request
+        self._activity = activity
+        self._client = launcher.client(harness)
         self._so_far = Reply()
 
     def say(self, prompt: str) -> str:
@@ -143,8 +184,7 @@ class Session:
             backoff = min(2 * backoff, _LONGEST_BACKOFF)
             said = template("go-on", prompt=prompt) if self._so_far.session_id else prompt
         if reply.fault == "auth":
-            name = self._launcher.client().name
-            cause = f"{name} is not signed in, or its key is refused: {reply.detail}"
+            cause = f"{self._client.name} is not signed in, or its key is refused: {reply.detail}"
             raise Halt(Stop.BAD_KEY, cause)
         if reply.fault == "budget":
             raise self._launcher.meter.out_of_money()
@@ -174,12 +214,14 @@ class Session:
         return replace(reply, detail=one_line(mask_secrets(reply.detail), 500))
 
     def _launch(self, request: Request) -> tuple[Reply, bool]:
-        launcher, client = self._launcher, self._launcher.client()
-        launch = client.launch(request)
+        launcher, client = self._launcher, self._client
+        launch, reader = client.launch(request), client.reader(request)
         with tempfile.TemporaryDirectory(prefix="leopold-") as folder:
             stdin, output, errors = (Path(folder, name) for name in ("in", "out", "err"))
             stdin.write_text(launch.stdin, encoding="utf-8", errors="replace")
             errors.touch()
+            show = partial(launcher.progress.show, self._task)
+            follower = _Follower(output, reader, self._activity, show)
             status = launcher.processes.run(
                 launch.argv,
                 cwd=request.cwd,
@@ -188,15 +230,19 @@ class Session:
                 stdin=stdin,
                 output=output,
                 errors=errors,
+                watch=follower.catch_up,
             )
-            with output.open(encoding="utf-8", errors="replace") as lines:
-                exit_status = TIMED_OUT if status is None else status
-                reply = client.read_reply(lines, read_excerpt(errors), exit_status)
+            follower.catch_up()
+            reply = reader.reply(read_excerpt(errors), TIMED_OUT if status is None else status)
         return reply, status is None
+
+    def _log(self, event: str, **fields: object) -> None:
+        item = {"index": self._activity.index, "key": self._activity.key} if self._activity else {}
+        self._launcher.log(event, **item, **fields)
 
     def _count(self, reply: Reply) -> None:
         """Count what is new: a resumed session reports its totals."""
-        earlier, meter, log = self._so_far, self._launcher.meter, self._launcher.log
+        earlier, meter, log = self._so_far, self._launcher.meter, self._log
         cost = max(reply.cost_usd or 0, earlier.cost_usd or 0)
         total = max(reply.tokens, earlier.tokens)
         self._so_far = Reply("", reply.session_id or earlier.session_id, cost, total)
@@ -204,7 +250,14 @@ class Session:
         tokens = total - earlier.tokens
         meter.count_cost(usd, tokens)
         log("cost", usd=usd, tokens=tokens, spent_usd=meter.spent_usd, spent_tokens=meter.tokens)
-        log("worker_turn", task=self._task, session=reply.session_id)
+        session = self._so_far.session_id
+        log(
+            "worker_turn",
+            task=self._task,
+            session=session,
+            role=self._activity.role if self._activity else "worker",
+            resume=self._client.resume_command(session) if session else "",
+        )
 
     def _wait_out(self, reply: Reply, backoff: float, waited: float) -> float:
         launcher, progress = self._launcher, self._launcher.progress
@@ -215,7 +268,7 @@ class Session:
                 Stop.RATE_LIMITED, f"{cause} outlasts max_wait ({clock(max_wait)}): {reply.detail}"
             )
         delay = min(max(reply.retry_after or 0, backoff), left)
-        launcher.log("waiting", task=self._task, fault=reply.fault, seconds=delay)
+        self._log("waiting", task=self._task, fault=reply.fault, seconds=delay)
         progress.say(f"  {cause}: waiting {clock(delay)}. {reply.detail}", "yellow")
         # The wall clock, since a usage window also passes while the machine sleeps.
         until = time.time() + delay

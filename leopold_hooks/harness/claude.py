@@ -2,8 +2,8 @@
 
 import json
 import os
+import shlex
 import time
-from collections.abc import Iterable
 from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
@@ -11,7 +11,7 @@ from pathlib import Path
 from leopold_hooks.errors import InputError
 from leopold_hooks.harness.faults import brief, classify, last_words, stated_wait
 from leopold_hooks.harness.hooks import Json, session_hooks
-from leopold_hooks.harness.session import Access, Launch, Reply, Request, read_events
+from leopold_hooks.harness.session import Access, Action, Launch, Reply, Request, describe_call
 
 POLICY_FOLDERS = (Path("/etc/claude-code"), Path("/Library/Application Support/ClaudeCode"))
 # The variables behind --bare and --safe-mode, each of which switches all hooks off.
@@ -90,17 +90,50 @@ class Claude:
         argv = [self._program, "--print", "--verbose", *_ACCESS[request.access], *flags]
         return Launch(argv, {**env, **request.env}, request.prompt)
 
-    def read_reply(self, stdout: Iterable[str], stderr: str, status: int) -> Reply:
-        session_id, result, resets_at = "", None, None
-        for event in read_events(stdout):
-            session_id = event.get("session_id") or session_id
-            if event.get("type") == "result":
-                result = event
-            elif event.get("type") == "rate_limit_event":
-                limit = event.get("rate_limit_info", {})
-                resets_at = limit.get("resetsAt") if limit.get("status") == "rejected" else None
+    def reader(self, request: Request) -> "ClaudeReader":
+        return ClaudeReader()
+
+    def resume_command(self, session_id: str) -> str:
+        return shlex.join([self.name, "--resume", session_id])
+
+
+class ClaudeReader:
+    def __init__(self) -> None:
+        self._session_id = ""
+        self._result: Json | None = None
+        self._resets_at: float | None = None
+        self._commands: set[str] = set()  # the ids of the calls that run one
+
+    def hear(self, event: Json) -> list[Action]:
+        self._session_id = event.get("session_id") or self._session_id
+        match event:
+            case {"type": "assistant" | "user" as speaker, "message": {"content": list(blocks)}}:
+                return [action for block in blocks if (action := self._action(speaker, block))]
+            case {"type": "result"}:
+                self._result = event
+            case {"type": "rate_limit_event", "rate_limit_info": dict(limit)}:
+                is_rejected = limit.get("status") == "rejected"
+                self._resets_at = limit.get("resetsAt") if is_rejected else None
+        return []
+
+    def _action(self, speaker: str, block: Json) -> Action | None:
+        match block:
+            case {"type": "text", "text": str(text)} if speaker == "assistant":
+                return Action("said", text)
+            case {"type": "tool_use", "id": str(call), "input": {"command": str(command)}}:
+                self._commands.add(call)
+                return Action("ran", command)
+            case {"type": "tool_use", "name": str(tool)}:
+                return Action("ran", describe_call(tool, block.get("input")))
+            case {"type": "tool_result", "tool_use_id": str(call), "content": content}:
+                if call in self._commands or block.get("is_error"):
+                    return Action("printed", _text_of(content))
+        return None
+
+    def reply(self, stderr: str, status: int) -> Reply:
+        session_id, result, resets_at = self._session_id, self._result, self._resets_at
         if result is None:
-            detail = last_words(self.name, stderr, status)
+            detail = last_words(Claude.name, stderr, status)
             return Reply(session_id=session_id, fault="error", detail=detail)
         models = result.get("modelUsage", {}).values()
         tokens = sum(model.get(count, 0) for model in models for count in _TOKEN_COUNTS)
@@ -108,6 +141,10 @@ class Claude:
         if result.get("is_error"):
             return _with_fault(reply, result, resets_at)
         return replace(reply, text=result.get("result") or "")
+
+
+def _text_of(content: str | list[Json]) -> str:
+    return content if isinstance(content, str) else "\n".join(p.get("text", "") for p in content)
 
 
 def _with_fault(reply: Reply, result: Json, resets_at: float | None) -> Reply:

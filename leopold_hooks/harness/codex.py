@@ -1,9 +1,10 @@
 """Headless sessions of Codex, and the hooks and settings that it would load."""
 
 import json
+import shlex
 import subprocess
 import threading
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
@@ -12,7 +13,15 @@ from pathlib import Path
 from leopold_hooks.errors import InputError
 from leopold_hooks.harness.faults import brief, classify, last_words, stated_wait
 from leopold_hooks.harness.hooks import Json, is_ours, session_hooks
-from leopold_hooks.harness.session import Access, Launch, Reply, Request, read_events
+from leopold_hooks.harness.session import (
+    Access,
+    Action,
+    Launch,
+    Reply,
+    Request,
+    describe_call,
+    read_events,
+)
 
 _PATIENCE = 60  # seconds
 _UNATTENDED = {
@@ -172,18 +181,63 @@ class Codex:
         argv = [self._program, "exec", *flags, *resume, "-"]
         return Launch(argv, dict(request.env), request.prompt)
 
-    def read_reply(self, stdout: Iterable[str], stderr: str, status: int) -> Reply:
-        session_id, text, failure, tokens = "", "", "", None
-        for event in read_events(stdout):
-            match event:
-                case {"type": "thread.started", "thread_id": str(thread)}:
-                    session_id = thread
-                case {"type": "item.completed", "item": {"type": "agent_message", "text": said}}:
-                    text = said
-                case {"type": "turn.completed", "usage": usage}:
-                    tokens = usage.get("input_tokens", 0) + usage.get("output_tokens", 0)
-                case {"type": "turn.failed", "error": {"message": message}}:
-                    failure = message
+    def reader(self, request: Request) -> "CodexReader":
+        return CodexReader()
+
+    def resume_command(self, session_id: str) -> str:
+        return shlex.join([self.name, "resume", session_id])
+
+
+def _as_typed(command: str) -> str:
+    """Take the agent's line out of the shell that Codex wraps around it."""
+    with suppress(ValueError):
+        match shlex.split(command):
+            case [_, "-c" | "-lc", line]:
+                return line
+    return command
+
+
+def _actions(stage: str, item: Json) -> list[Action]:
+    match stage, item:
+        case "item.started", {"type": "command_execution", "command": str(command)}:
+            return [Action("ran", _as_typed(command))]
+        case "item.started", {"type": "mcp_tool_call", "server": server, "tool": tool}:
+            return [Action("ran", describe_call(f"mcp__{server}__{tool}", item.get("arguments")))]
+        case "item.completed", {"type": "command_execution", "aggregated_output": str(output)}:
+            return [Action("printed", output)]
+        case "item.completed", {"type": "file_change", "changes": list(changes)}:
+            return [Action("ran", f"apply_patch {change['path']}") for change in changes]
+        case "item.completed", {"type": "web_search"}:
+            return [Action("ran", describe_call("web_search", item))]
+        case "item.completed", {"type": "agent_message", "text": str(text)}:
+            return [Action("said", text)]
+    return []
+
+
+class CodexReader:
+    def __init__(self) -> None:
+        self._session_id = self._text = self._failure = ""
+        self._tokens: int | None = None
+
+    def hear(self, event: Json) -> list[Action]:
+        match event:
+            case {"type": "thread.started", "thread_id": str(thread)}:
+                self._session_id = thread
+            case {"type": "item.completed", "item": {"type": "agent_message", "text": said}}:
+                self._text = said
+            case {"type": "turn.completed", "usage": usage}:
+                self._tokens = usage.get("input_tokens", 0) + usage.get("output_tokens", 0)
+            case {"type": "turn.failed", "error": {"message": message}}:
+                self._failure = message
+        return _actions(event.get("type", ""), event.get("item", {}))
+
+    def reply(self, stderr: str, status: int) -> Reply:
+        session_id, text, failure, tokens = (
+            self._session_id,
+            self._text,
+            self._failure,
+            self._tokens,
+        )
         if failure:
             return Reply(
                 session_id=session_id,
@@ -192,6 +246,6 @@ class Codex:
                 retry_after=stated_wait(failure, datetime.now()),
             )
         if tokens is None:
-            detail = last_words(self.name, stderr, status)
+            detail = last_words(Codex.name, stderr, status)
             return Reply(session_id=session_id, fault="error", detail=detail)
         return Reply(text, session_id, tokens=tokens)

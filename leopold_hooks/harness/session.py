@@ -8,6 +8,7 @@ from typing import Any, Literal, Protocol
 
 Access = Literal["write", "verify", "read"]
 Fault = Literal["rate_limit", "outage", "auth", "budget", "error"]
+_SUBJECTS = ("file_path", "notebook_path", "pattern", "url", "query", "description")
 
 
 @dataclass(frozen=True)
@@ -45,13 +46,40 @@ class Reply:
     retry_after: float | None = None  # seconds from now
 
 
+@dataclass(frozen=True)
+class Action:
+    """`ran` is a command or a call of another tool, and `printed` is what came of it."""
+
+    kind: Literal["said", "ran", "printed"]
+    text: str
+
+
+class Reader(Protocol):
+    """Follows the events of one launch, as they arrive."""
+
+    def hear(self, event: dict[str, Any]) -> list[Action]: ...
+
+    def reply(self, stderr: str, status: int) -> Reply:
+        """How it came out, once the client has ended."""
+
+
 class Client(Protocol):
     name: str
     reports_cost: bool
 
     def launch(self, request: Request) -> Launch: ...
 
-    def read_reply(self, stdout: Iterable[str], stderr: str, status: int) -> Reply: ...
+    def reader(self, request: Request) -> Reader: ...
+
+    def resume_command(self, session_id: str) -> str:
+        """The line with which a person goes on with a session."""
+
+
+def describe_call(tool: str, arguments: object) -> str:
+    """A tool's name, with what it works on."""
+    given = arguments if isinstance(arguments, dict) else {}
+    subject = next((given[key] for key in _SUBJECTS if isinstance(given.get(key), str)), None)
+    return f"{tool} {subject or json.dumps(arguments, ensure_ascii=False)}"
 
 
 def read_events(lines: Iterable[str]) -> Iterator[dict[str, Any]]:

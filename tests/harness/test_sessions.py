@@ -13,7 +13,7 @@ import pytest
 from leopold_hooks.errors import InputError
 from leopold_hooks.harness import claude
 from leopold_hooks.harness.clients import find_client
-from leopold_hooks.harness.session import Request
+from leopold_hooks.harness.session import Request, read_events
 from leopold_hooks.lock import mark_locked
 from leopold_hooks.store.project import Project
 from tests.support.clients import connect, on_both_clients, trust_in_codex
@@ -22,6 +22,10 @@ from tests.support.model import Call, Fail, ScriptedModel, Shell, Text, Write
 pytestmark = pytest.mark.clients
 COMMIT = Shell("git commit --allow-empty -m agent")
 PYTHON_WRITES = Shell("python3 -c \"open('built', 'w')\"")
+
+
+def hear_all(reader, lines):
+    return [(a.kind, a.text) for event in read_events(lines) for a in reader.hear(event)]
 
 
 class Sessions:
@@ -39,12 +43,14 @@ class Sessions:
         if access != "write":
             env["LEOPOLD_READ_ONLY"] = "1"
         client = find_client(self.harness, str(self.box.root))
-        return client, client.launch(Request(prompt, self.box.root, access, env=env, **options))
+        request = Request(prompt, self.box.root, access, env=env, **options)
+        return client.reader(request), client.launch(request)
 
     def run(self, *args, **options):
-        client, launch = self.launch(*args, **options)
+        reader, launch = self.launch(*args, **options)
         done = self.box.run(*launch.argv, stdin=launch.stdin, env=launch.env, status=None)
-        return client.read_reply(done.stdout.splitlines(), done.stderr, done.returncode)
+        self.actions = hear_all(reader, done.stdout.splitlines())
+        return reader.reply(done.stderr, done.returncode)
 
     def configure_codex(self, text):
         path = self.box.home / ".codex/config.toml"
@@ -276,7 +282,7 @@ def test_a_killed_session_still_gives_its_id(box, harness):
         return Text("Too late.")
 
     with ScriptedModel([Shell("ls"), hang]) as model:
-        client, launch = Sessions(box, harness, model).launch()
+        reader, launch = Sessions(box, harness, model).launch()
         pipes = dict.fromkeys(("stdin", "stdout"), subprocess.PIPE)
         env = box.env | launch.env
         with subprocess.Popen(launch.argv, cwd=box.root, env=env, text=True, **pipes) as process:
@@ -285,7 +291,8 @@ def test_a_killed_session_still_gives_its_id(box, harness):
             assert asked.wait(60)
             process.kill()
             killed.set()
-            reply = client.read_reply(process.stdout, "", process.wait())
+            hear_all(reader, process.stdout)
+            reply = reader.reply("", process.wait())
 
     assert (reply.session_id, reply.fault) == (model.conversations[0].session_id, "error")
     assert "signal 9" in reply.detail

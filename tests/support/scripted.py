@@ -13,7 +13,7 @@ from itertools import count
 
 from leopold_hooks.engine.driver import drive
 from leopold_hooks.engine.run import preflight
-from leopold_hooks.harness.session import Launch, Reply
+from leopold_hooks.harness.session import Action, Launch, Reply
 from leopold_hooks.progress import Transcript
 from leopold_hooks.store.project import Project
 from leopold_hooks.store.settings import load_settings
@@ -45,8 +45,8 @@ class ScriptedSession:
 class ScriptedClient:
     """`scripts` has each item's turns over all its sessions, and `reviews` the reviewers' turns.
 
-    A turn is a `Text`, a `Reply`, or a function from the request to either. When they are used
-    up, work is done and reviews pass.
+    A turn is a `Text`, a `Reply`, a list of `Action`s that ends in either, or a function from
+    the request to one of these. When they are used up, work is done and reviews pass.
     """
 
     name = "claude"
@@ -70,11 +70,27 @@ class ScriptedClient:
             turns = self._reviews if session.is_review else self._turns.get(session.index)
             said = turns.pop(0) if turns else verdict() if session.is_review else report()
         said = said(request) if callable(said) else said
+        *actions, said = said if isinstance(said, list) else [said]
         reply = said if isinstance(said, Reply) else Reply(said.text)
-        return Launch(["cat"], {}, json.dumps(asdict(replace(reply, session_id=session_id))))
+        events = [*actions, Action("said", reply.text), replace(reply, session_id=session_id)]
+        return Launch(["cat"], {}, "".join(json.dumps(asdict(event)) + "\n" for event in events))
 
-    def read_reply(self, stdout, stderr, status):
-        return Reply(**json.loads("".join(stdout)))
+    def reader(self, request):
+        return ScriptedReader()
+
+    def resume_command(self, session_id):
+        return f"{self.name} --resume {session_id}"
+
+
+class ScriptedReader:
+    def hear(self, event):
+        if "kind" in event:
+            return [Action(**event)]
+        self._reply = Reply(**event)
+        return []
+
+    def reply(self, stderr, status):
+        return self._reply
 
 
 class Night:
