@@ -9,7 +9,8 @@ The methods of `ItemRecord` are the only ways from one state to another:
     running, waiting --ended---------> done or failed, and pending until `carried_out`
     open ---------ticked_by_hand-----> done, until `unticked_by_hand`
     open ---------failed_elsewhere---> failed
-    done, failed -reopened-----------> open
+    any but running --taken_out------> open and dropped
+    done, failed, dropped -reopened--> open
 """
 
 from dataclasses import dataclass, field, fields, replace
@@ -50,6 +51,8 @@ class ItemRecord:
     commit: str = ""
     #: The tree of the files when a hook last refused its commit.
     refused_at: str = ""
+    #: The person took it out, and runs pass over it until `--redo`.
+    dropped: bool = False
 
     @property
     def has_ended(self) -> bool:
@@ -98,6 +101,10 @@ class ItemRecord:
 
     def failed_elsewhere(self, summary: str) -> Self:
         return replace(self, state="failed", summary=summary, adopted=True)
+
+    def taken_out(self, kept: str) -> Self:
+        """Dropped, with its changes in the patch `kept` and not in the tree."""
+        return type(self)(self.key, self.text, changes=self.changes, kept=kept, dropped=True)
 
     def reopened(self, *, keeps_place: bool) -> Self:
         """Open again, with what is still in the tree and with what its failure taught."""
