@@ -62,7 +62,7 @@ def test_the_progress_line_gives_the_latest_action_and_its_age(box):
     class Slow(ScriptedClient):
         def launch(self, request):
             launch = super().launch(request)
-            script = 'read -r first; echo "$first"; until [ -e seen ]; do sleep 0.05; done; cat'
+            script = 'read -r a; printf "%s\\n" "$a"; until [ -e seen ]; do sleep 0.05; done; cat'
             return Launch(["sh", "-c", script], {}, launch.stdin)
 
     class Lines(Transcript):

@@ -83,6 +83,8 @@ class ScriptedClient:
 
 
 class ScriptedReader:
+    _reply = Reply(fault="error", detail="it gave no answer")
+
     def hear(self, event):
         if "kind" in event:
             return [Action(**event)]
