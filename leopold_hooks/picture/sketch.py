@@ -1,10 +1,15 @@
 """All that a plan's picture depends on. Equal sketches give equal pictures."""
 
+import re
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
+from textwrap import dedent
 
-from leopold_hooks.graph.edges import loops, predecessors, running_order
-from leopold_hooks.parsing.plan.model import Plan
+from leopold_hooks.parsing.plan.markers import BULLET
+from leopold_hooks.parsing.plan.model import Item
+
+_ENDS_PARAGRAPH = re.compile(rf"\s*(?:$|{BULLET}|```|~~~|[>|#])")
 
 
 @dataclass(frozen=True)
@@ -13,7 +18,7 @@ class Node:
     kind: str
     label: str
     text: str
-    depth: int  # the longest way from an item that waits for nothing
+    section: str  # its heading, or nothing if the headings do not divide the plan
 
 
 @dataclass(frozen=True)
@@ -31,27 +36,35 @@ class Sketch:
     links: tuple[Link, ...]
 
 
-def _depths(plan: Plan) -> dict[int, int]:
-    sources = predecessors(plan)
-    depths: dict[int, int] = {}
-    for item in plan.items if loops(sources) else running_order(plan):
-        above = (depths[source] for source in sources[item.index] if source in depths)
-        depths[item.index] = max(above, default=-1) + 1
-    return depths
+def unwrapped(item: Item) -> tuple[str, str]:
+    """The item's text with the lines onto which its sentence is wrapped, and its other details."""
+    said, details = [item.text], item.details.split("\n")
+    if item.prose and item.prose[0][0] == item.line + 1 and not item.traits.is_command:
+        for line in details:
+            if said[-1].endswith((".", "!", "?")) or _ENDS_PARAGRAPH.match(line):
+                break
+            said.append(line.strip())
+    return " ".join(said).strip(), dedent("\n".join(details[len(said) - 1 :])).strip("\n")
 
 
-def sketch_of(plan: Plan) -> Sketch:
+def sketch_of(items: Sequence[Item]) -> Sketch:
     conditions: dict[tuple[int, int], list[str]] = defaultdict(list)
-    for item in plan.items:
+    for item in items:
         for earlier in item.after:
             conditions.setdefault((earlier, item.index), [])
         for route in item.routes:
             conditions[item.index, route.target].append(route.when)
-    depths = _depths(plan)
+    is_divided = len({item.heading for item in items}) > 1
     return Sketch(
         tuple(
-            Node(item.index, item.kind, item.label, item.text or item.command, depths[item.index])
-            for item in plan.items
+            Node(
+                item.index,
+                item.kind,
+                item.label,
+                unwrapped(item)[0] or item.command,
+                item.heading if is_divided else "",
+            )
+            for item in items
         ),
         tuple(Link(*ends, tuple(whens)) for ends, whens in sorted(conditions.items())),
     )

@@ -48,7 +48,7 @@ def _read(project: Project, plan: str) -> _Reading:
     reading = _Reading()
     with _reporting(reading.view["problems"]):
         board = current_board(project, plan)
-        sketch = sketch_of(board.plan)
+        sketch = sketch_of(board.plan.items)
         name, picture = _named_picture(sketch)
         view = run_view(board, sketch) | {"picture": name}
         reading = _Reading(view, board, item_statuses(board), picture)

@@ -12,6 +12,7 @@ from pathlib import PurePath
 from socketserver import ThreadingTCPServer
 
 from leopold_hooks.errors import InputError
+from leopold_hooks.picture.svg import style_sheet
 from leopold_hooks.store.project import Project
 from leopold_hooks.watch.scene import Scene
 
@@ -48,7 +49,7 @@ def _static_files() -> dict[str, Content]:
         for file in files("leopold_hooks.watch").joinpath("static").iterdir()
         if (suffix := PurePath(file.name).suffix) in _TYPES
     }
-    return found | {"/": found["/index.html"]}
+    return found | {"/": found["/index.html"], "/picture.css": (".css", style_sheet())}
 
 
 class Server(ThreadingTCPServer):

@@ -1,4 +1,4 @@
-from itertools import combinations
+from itertools import combinations, pairwise
 from xml.etree import ElementTree
 
 import pytest
@@ -8,17 +8,21 @@ from hypothesis import strategies as st
 from leopold_hooks.errors import InputError
 from leopold_hooks.parsing.plan.model import KINDS
 from leopold_hooks.parsing.plan.read import parse_plan
-from leopold_hooks.picture.layout import NODE_HEIGHT, NODE_WIDTH, lay_out
+from leopold_hooks.picture.layout import NODE_WIDTH, lay_out
 from leopold_hooks.picture.sketch import sketch_of
 from leopold_hooks.picture.svg import MAX_ITEMS, plan_svg
 from tests.support.runs import MIGRATION
 from tests.watch.support import MARKUP, chain
 
-TAGS = {"svg", "style", "clipPath", "g", "title", "path", "rect", "text", "tspan"}
+TAGS = {"svg", "style", "clipPath", "g", "title", "path", "rect", "text"}
 
 
 def drawn(text):
     return ElementTree.fromstring(plan_svg(parse_plan(text)))
+
+
+def laid_out(text):
+    return lay_out(sketch_of(parse_plan(text).items))
 
 
 def nodes(svg):
@@ -31,7 +35,7 @@ def links(svg):
 
 
 def jumps(svg):
-    return ["".join(row.itertext()).strip() for row in svg.findall(".//*[@class='jumps']")]
+    return [line.text for line in svg.findall(".//*[@class='jumps']//{*}text")]
 
 
 def test_each_kind_has_its_own_shape():
@@ -75,8 +79,12 @@ def test_text_stays_text(text, shown):
     ("text", "lines"),
     [
         ("Add `locale`", ["Add locale"]),
-        ("x" * 100, ["x" * 29, "x" * 28 + "…"]),
-        ("数" * 20, ["数" * 14, "数" * 6]),
+        ("**Step 1: `a`** in `**/*.py`", ["Step 1: a in **/*.py"]),
+        ("x" * 300, [*["x" * 38] * 5, "x" * 37 + "…"]),
+        ("数" * 20, ["数" * 19, "数"]),
+        ("Wrap\n  it up.\n  Then rest.", ["Wrap it up."]),
+        ("List\n  - this", ["List"]),
+        ("Part\n\n  ways", ["Part"]),
         ("", []),
     ],
 )
@@ -87,22 +95,45 @@ def test_text_is_wrapped_to_fit_its_box(text, lines):
 
 def test_a_link_that_cannot_be_a_line_is_named_under_its_item():
     routes = "  @on fail -> 1\n  @on blocked -> 9\n  @on ok -> 2\n"
-    assert jumps(drawn(f"- [ ] a\n- [ ] (after: 1) b\n{routes}")) == ["fail → 1 ok → 2 +1"]
+    assert jumps(drawn(f"- [ ] a\n- [ ] (after: 1) b\n{routes}")) == [
+        "fail → 1",
+        "ok → 2",
+        "blocked → 9",
+    ]
     far = chain(40).replace("true\n", "true\n  @on fail -> 40\n")
     assert jumps(drawn(far)) == ["fail → 40"]
 
 
 def test_a_plain_checklist_is_one_column_in_order():
-    places = lay_out(sketch_of(parse_plan("- [ ] a\n" * 8))).places
-    assert len({x for x, _ in places.values()}) == 1
-    assert sorted(places, key=places.get) == [*range(1, 9)]
+    boxes = laid_out("- [ ] a\n" * 8).items
+    assert len({box.x for box in boxes.values()}) == 1
+    assert sorted(boxes, key=lambda index: boxes[index].y) == [*range(1, 9)]
+
+
+def test_a_long_chain_with_routes_or_side_branches_does_not_drift():
+    assert len({box.x for box in laid_out(chain(90)).items.values()}) == 1
+    comb = "".join(f"- [ ] (after: {index}) a\n" * 2 for index in range(1, 60, 2))
+    assert laid_out(f"- [ ] a\n{comb}").width < 2.5 * NODE_WIDTH
+
+
+def test_lines_that_need_not_cross_do_not():
+    boxes = laid_out(
+        "- [ ] a\n" + "".join(f"- [ ] (after: {n}) a\n" for n in (1, 1, 1, 4, 3, 2, "5, 6, 7"))
+    ).items
+    assert [boxes[index].x for index in (2, 3, 4)] == [boxes[index].x for index in (7, 6, 5)]
+
+
+def test_headings_become_sections_but_a_title_does_not():
+    plan = "# Shop\n## Set up\n- [ ] a\n- [ ] b\n## Ship\n- [ ] c\n"
+    assert [heading for heading, _ in laid_out(plan).sections] == ["Set up", "Ship"]
+    assert laid_out("# Shop\n- [ ] a\n- [ ] b\n").sections == []
 
 
 def test_routes_to_one_item_share_one_narrow_lane():
     steps = "".join(f"- [ ] (after: {index}) a\n  @on fail -> 12\n" for index in range(1, 11))
-    layout = lay_out(sketch_of(parse_plan(f"- [ ] a\n{steps}- [ ] (after: 11) undo\n")))
+    layout = laid_out(f"- [ ] a\n{steps}- [ ] (after: 11) undo\n")
     assert len(layout.lines) == 20
-    assert layout.width < 3 * NODE_WIDTH
+    assert layout.width < 1.5 * NODE_WIDTH
 
 
 @st.composite
@@ -111,26 +142,41 @@ def plans(draw):
     count, lines = draw(st.integers(0, 14)), []
     for index in range(1, count + 1):
         after = draw(st.sets(st.integers(1, index), max_size=3)) - {index}
-        lines.append(f"- [ ] (after: {', '.join(map(str, after))}) a" if after else "- [ ] a")
+        text = "word " * draw(st.integers(0, 30))
+        lines += draw(st.sampled_from([[], [], [], ["## One"], ["## Two"]]))
+        lines.append(f"- [ ] (after: {str(after)[1:-1]}) {text}" if after else f"- [ ] {text}")
         targets = draw(st.sets(st.integers(0, count + 1), max_size=2))
-        lines += [f"  @on fail -> {target}" for target in targets]
+        lines += [f"  @on key={'v' * 5 * target}v -> {target}" for target in targets]
     return parse_plan("\n".join(lines))
+
+
+def overlap(one, other):
+    return (
+        abs(one.x - other.x) < (one.width + other.width) / 2
+        and abs(one.y - other.y) < (one.height + other.height) / 2
+    )
 
 
 @given(plans())
 def test_nothing_overlaps_and_every_line_joins_its_items(plan):
-    sketch = sketch_of(plan)
+    sketch = sketch_of(plan.items)
     layout = lay_out(sketch)
     assert layout == lay_out(sketch)
-    assert len(layout.places) == len(plan.items)
-    for (x, y), (other_x, other_y) in combinations(layout.places.values(), 2):
-        assert abs(x - other_x) > NODE_WIDTH or abs(y - other_y) > NODE_HEIGHT
-    for link, (start, *bends, end) in layout.lines.items():
-        assert (start, end) == (layout.places[link.source], layout.places[link.target])
-        assert start[1] < end[1]
-        for x, y in bends:
-            assert 0 < x < layout.width
-            assert all(abs(x - a) > NODE_WIDTH / 2 for a, b in layout.places.values() if b == y)
+    named = [link for links, _ in layout.jumps.values() for link in links]
+    assert sorted([*layout.lines, *named], key=sketch.links.index) == [*sketch.links]
+    labels = [*layout.labels.values(), *(box for _, box in layout.jumps.values())]
+    boxes = [*layout.items.values(), *labels]
+    assert not any(overlap(*pair) for pair in combinations(boxes, 2))
+    assert all(box.width / 2 < box.x < layout.width - box.width / 2 for box in boxes)
+    assert all(0 < box.top < box.bottom < layout.height for box in boxes)
+    for node in sketch.nodes:
+        around = [name for name, box in layout.sections if overlap(box, layout.items[node.index])]
+        assert around == ([node.section] if node.section else [])
+    for link, line in layout.lines.items():
+        assert (line[0], line[-1]) == (layout.items[link.source], layout.items[link.target])
+        assert all(upper.bottom < lower.top for upper, lower in pairwise(line))
+        others = [box for box in boxes if box != layout.labels.get(link)]
+        assert not any(overlap(bend, box) for bend in line[1:-1] for box in others)
     assert len(nodes(ElementTree.fromstring(plan_svg(plan)))) == len(plan.items)
 
 
