@@ -1,10 +1,12 @@
 # shellcheck shell=sh
-# Copied into each hook when it is installed, so that a hook is one file.
+# Copied into each hook when it is installed, so that a hook is one file. The first two lines
+# then get the path of the install, and the variables that mark each client's commands.
 python=python3
+marks=$LEOPOLD_RUN
 updates=
 
 is_agent() {
-    [ -n "$CLAUDE_CODE_SESSION_ID$CODEX_THREAD_ID$LEOPOLD_RUN" ]
+    [ -n "$marks" ]
 }
 
 # A hooks folder may also serve repositories that have no leopold project.

@@ -2,6 +2,7 @@ import sys
 
 import click
 
+from leopold_hooks.harness.registry import CLIENTS
 from leopold_hooks.wiring.install import Installation
 from leopold_hooks.wiring.plan_hook import Source
 from leopold_hooks.wiring.site import find_site, shown
@@ -11,7 +12,7 @@ from leopold_hooks.wiring.site import find_site, shown
 @click.option(
     "--harness",
     "--provider",
-    type=click.Choice(["claude", "codex", "all"], case_sensitive=False),
+    type=click.Choice([*CLIENTS, "all"], case_sensitive=False),
     help="The clients to wire. By default, those on the PATH.",
 )
 @click.option("--no-pre-commit", is_flag=True, help="Do not check the plan on commit.")

@@ -5,6 +5,7 @@ from typing import Any
 
 import click
 
+from leopold_hooks.harness.registry import DRIVEN
 from leopold_hooks.parsing.settings import convert_setting
 
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
@@ -20,7 +21,7 @@ def setting_option(*flags: str, metavar: str, help: str) -> Decorator:
 
 
 harness_option = setting_option(
-    "--harness", "--provider", "harness", metavar="claude|codex", help="The client to use."
+    "--harness", "--provider", "harness", metavar="|".join(DRIVEN), help="The client to use."
 )
 plan_option = click.option(
     "--plan", metavar="PATH", help="A plan other than the one that ran last."

@@ -107,8 +107,8 @@ class GitRules:
                     return refuse("unlock", source, "switch off git's hooks")
             case effects.REMOVE:
                 self.folders += [effect.detail] * os.path.isfile(f"{effect.detail}/.git")
-                if name := self._protection.reached_by(Write(effect.detail, is_deep=True)):
-                    return refuse("unlock", source, f"remove {name}")
+                write = Write(effect.detail, is_deep=True)
+                return self._protection.refusal(write, source, "remove")
         return None
 
     def _push_rule(self, effect: Effect, git: Forecast) -> str:

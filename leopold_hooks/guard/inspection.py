@@ -130,8 +130,8 @@ class _Inspection:
 
     def _unlock(self, command: Command, writes: list[Write]) -> Verdict | None:
         for write in writes:
-            if name := self._protection.reached_by(write):
-                return refuse("unlock", command.source, f"change {name}")
+            if verdict := self._protection.refusal(write, command.source):
+                return verdict
         if is_persons_command(command) and self._protection.policy_at(command.cwd).is_locked:
             return refuse("unlock", command.source, "steer the run")
         is_opaque = bool(command.words) and not is_git(command)

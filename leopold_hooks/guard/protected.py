@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 import os
+from functools import cached_property
 
 from leopold_hooks.guard.policy import Policy
-from leopold_hooks.guard.verdict import Verdict, refuse
+from leopold_hooks.guard.verdict import Verdict, refuse, refuse_because
 from leopold_hooks.guard.writes import Write, is_traceable, real_path
+from leopold_hooks.harness.registry import of_any_client, wired_user_files
 from leopold_hooks.parsing.shell.command import UNKNOWN, Command
 from leopold_hooks.parsing.shell.options import Options
 from leopold_hooks.store.project import FOLDER, RUN_VARIABLE, WORKTREES, Project, find_project
+from leopold_hooks.store.settings import GUARDRAILS, user_settings_path
 from leopold_hooks.store.state import LOCK_MARK, STATE, TOKENS
 
 TYPE_CHECKING = False
@@ -18,7 +21,7 @@ if TYPE_CHECKING:
 
 _RUN_FILES = (*TOKENS, STATE, LOCK_MARK, "bus.json", "proposals.json", "driver.pid")
 _RUN_FOLDERS = ("runs", "decisions")
-_AGENT_HOOKS = (".claude/settings.local.json", ".codex/hooks.json")
+_AGENT_HOOKS = of_any_client("project_files")
 _IN_GIT_FOLDER = ("config", "leopold", "leopold-hooks", "leopold-projects")
 _GIT_HOOKS = ("pre-push", "reference-transaction")
 
@@ -30,8 +33,12 @@ _PERSONS_COMMANDS = (
 _HARMLESS_WITH = {"run": ["dry-run"], "plan": ["preview"], "proposals": ["list", "json", "all"]}
 _STEERS_WITH = {"graph": ["fix"], "triage": ["propose"]}
 #: Git's hooks act only where one of these is set.
-_AGENT_MARKS = ("CLAUDE_CODE_SESSION_ID", "CODEX_THREAD_ID", RUN_VARIABLE)
+_AGENT_MARKS = (*of_any_client("marks"), RUN_VARIABLE)
 HOOKS_SETTING = "core.hookspath"
+_ABOUT_THE_PLAN = (
+    "would {} {}, the plan that is running. Ticking it is done for you, and any other change, such "
+    "as moving it, is left to the person. Count such a step as done, and go on with your task."
+)
 
 
 class Protection:
@@ -42,36 +49,73 @@ class Protection:
         self._paths: dict[str, list[str]] = {}
 
     def policy_at(self, path: str) -> Policy:
-        """That of the project that holds the path, or else the session's."""
+        """That of the project that holds the path. Else the session's, unless all is locked."""
         own, project = self._policy, find_project(path) if is_traceable(path) else None
-        is_own = project is None or (own.project and own.project.root == project.root)
-        return own if is_own else Policy(project)
+        if project is None:
+            return self._elsewhere if self._elsewhere.is_locked and is_traceable(path) else own
+        return own if own.project and own.project.root == project.root else Policy(project)
+
+    def refusal(self, write: Write, part: str, verb: str = "change") -> Verdict | None:
+        """The refusal of `part` of a call, if its write reaches a locked file."""
+        if not (reached := self._reached(write)):
+            return None
+        policy, path = reached
+        if path == _plan(policy):
+            return refuse_because("unlock", part, _ABOUT_THE_PLAN.format(verb, _name(policy, path)))
+        return refuse("unlock", part, f"{verb} {_name(policy, path)}")
 
     def reached_by(self, write: Write) -> str:
+        """The name of the locked file that the write reaches, or nothing."""
+        reached = self._reached(write)
+        return _name(*reached) if reached else ""
+
+    def _reached(self, write: Write) -> tuple[Policy, str] | None:
         policies = [self._policy]
         if FOLDER in write.path.lower():
             policies.append(self.policy_at(write.path))
         # The usual file system of macOS ignores letter case.
         folded = Write(write.path.lower(), is_deep=write.is_deep)
         for policy in policies:
-            if policy.is_locked and policy.project:
-                for path in self._protected(policy, policy.project):
-                    if folded.hits(path.lower()) or _may_be(folded.path, path.lower()):
-                        return os.path.relpath(path, policy.project.root)
-        return ""
+            for path in self._protected(policy, write.path) if policy.is_locked else ():
+                if folded.hits(path.lower()) or _may_be(folded.path, path.lower()):
+                    return policy, path
+        return None
 
-    def _protected(self, policy: Policy, project: Project) -> list[str]:
-        if project.root not in self._paths:
-            plan = policy.state.plan if policy.state else None
-            paths = [
-                *map(project.path, (*_RUN_FILES, *_RUN_FOLDERS)),
-                os.path.join(project.root, plan)
-                if isinstance(plan, str) and plan
-                else project.plan,
-                *_hook_files(project.root),
-            ]
-            self._paths[project.root] = [real_path("/", path) for path in paths]
-        return self._paths[project.root]
+    def _protected(self, policy: Policy, written: str) -> list[str]:
+        if policy.project is None:  # a `.leopold/` that an agent made could lift `lock: always`
+            root, is_inside, _ = written.partition(f"/{FOLDER}")
+            return [*self._user_files, *(_own_files(Project(root), policy) if is_inside else ())]
+        root = policy.project.root
+        if root not in self._paths:
+            paths = [*_own_files(policy.project, policy), _plan(policy), *_hook_files(root)]
+            self._paths[root] = [real_path("/", path) for path in paths if path] + self._user_files
+        return self._paths[root]
+
+    @cached_property
+    def _elsewhere(self) -> Policy:
+        return Policy(None)
+
+    @cached_property
+    def _user_files(self) -> list[str]:
+        """The person's settings, and each client's file that holds the guard for every project."""
+        return [real_path("/", path) for path in (user_settings_path(), *wired_user_files())]
+
+
+def _own_files(project: Project, policy: Policy) -> list[str]:
+    """A run keeps its settings, but `lock: always` is read afresh for each call."""
+    settings = [GUARDRAILS] if policy.is_always_locked else []
+    return [project.path(name) for name in (*_RUN_FILES, *_RUN_FOLDERS, *settings)]
+
+
+def _plan(policy: Policy) -> str:
+    """The plan that is locked. Under `lock: always` alone, an agent may well write one."""
+    if not (policy.is_held and policy.project and policy.state):
+        return ""
+    return real_path(policy.project.root, policy.state.plan or policy.project.plan)
+
+
+def _name(policy: Policy, path: str) -> str:
+    return path.removeprefix(f"{policy.project.root}/") if policy.project else path
 
 
 def _may_be(written: str, path: str) -> bool:
@@ -142,6 +186,7 @@ def judge_edit(call: ToolCall, policy: Policy) -> Verdict:
         return refuse("read-only", " ".join([call.tool, *call.paths]))
     protection = Protection(policy)
     for path in call.paths:
-        if name := protection.reached_by(Write(real_path(call.cwd, os.path.expanduser(path)))):
-            return refuse("unlock", f"{call.tool} {path}", f"change {name}")
+        write = Write(real_path(call.cwd, os.path.expanduser(path)))
+        if verdict := protection.refusal(write, f"{call.tool} {path}"):
+            return verdict
     return Verdict()

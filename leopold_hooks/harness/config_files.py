@@ -13,11 +13,6 @@ from leopold_hooks.harness.hooks import Json, is_ours
 from leopold_hooks.parsing.json_text import parse_json
 from leopold_hooks.parsing.marked_block import line_end, with_block
 
-#: The files that load from every folder of a checkout, the preferred one first.
-CONFIG_FILES = {
-    "claude": (".claude/settings.local.json",),
-    "codex": (".codex/hooks.json", ".codex/config.toml"),
-}
 _BOM = "\ufeff"
 
 

@@ -9,12 +9,12 @@ from pathlib import Path
 from typing import Any
 
 from leopold_hooks.errors import InputError
+from leopold_hooks.harness.registry import SIGNATURE
 from leopold_hooks.shipped import shipped_text
 
 Json = dict[str, Any]
 
 GUARD_EVENT, PERMISSION_EVENT, STOP_EVENT = "PreToolUse", "PermissionRequest", "Stop"
-_SIGNATURE = " # added by leopold"
 
 
 def find_program(name: str) -> Path:
@@ -48,21 +48,16 @@ def hook_command(event: str, program: Path) -> str:
     if event == STOP_EVENT:
         # It must let the agent stop if it fails, or Codex goes round for ever. Claude Code shows
         # the model this line with every item, so the warning claims nothing.
-        return f"{start} || echo {_warning('leopold init repairs a broken Stop hook')}{_SIGNATURE}"
+        return f"{start} || echo {_warning('leopold init repairs a broken Stop hook')}{SIGNATURE}"
     problem = f"{program.name} failed to run. If its install has moved, leopold init repairs it."
     lines = shipped_text("hooks/gatekeeper.sh").splitlines()
     script = " ".join(line.strip() for line in lines if not line.startswith("#"))
     script = script.replace("@REFUSAL@", shlex.quote(json.dumps(_refusal(event, problem))))
-    return script.replace("@WARNING@", _warning(problem)).replace("@PROGRAM@", start) + _SIGNATURE
+    return script.replace("@WARNING@", _warning(problem)).replace("@PROGRAM@", start) + SIGNATURE
 
 
 def is_ours(command: object) -> bool:
-    return isinstance(command, str) and command.endswith(_SIGNATURE)
-
-
-def is_in(file_content: bytes) -> bool:
-    """Whether a config file holds a hook of ours, even if the file no longer parses."""
-    return _SIGNATURE.encode() in file_content
+    return isinstance(command, str) and command.endswith(SIGNATURE)
 
 
 def program_of(command: str) -> Path:

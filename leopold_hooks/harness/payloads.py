@@ -1,19 +1,25 @@
-"""What the clients send to a hook about a tool call, and the replies that both of them accept."""
+"""What the clients send to a hook about a tool call, and the replies that they accept."""
 
 import json
 import os
 
 from leopold_hooks.errors import InputError
+from leopold_hooks.harness.registry import of_any_client
 
-SHELL_TOOLS = ("Bash", "Monitor", "PowerShell")
-EDIT_TOOLS = ("Write", "Edit", "MultiEdit", "NotebookEdit", "apply_patch")
+SHELL_TOOLS = of_any_client("shell_tools")
+EDIT_TOOLS = of_any_client("edit_tools")
+_PATH_ARGUMENTS = of_any_client("path_arguments")
+_PATCH_ARGUMENTS = of_any_client("patch_arguments")
+# These serve for tools that we do not know too, such as those of an MCP server.
+_COMMAND_ARGUMENTS = ("command", "cmd", "commandLine", "command_line")
+_FOLDER_ARGUMENTS = ("working_directory", "workdir", "cwd", "dir_path")
 _PATCH_HEADERS = ("*** Add File:", "*** Update File:", "*** Delete File:", "*** Move to:")
 
 
 class ToolCall:
     """`command` is a shell tool's line. `paths` are the files that an edit tool writes."""
 
-    __slots__ = ("command", "cwd", "paths", "session_id", "tool")
+    __slots__ = ("command", "cwd", "id", "paths", "session_id", "tool")
 
     def __init__(
         self,
@@ -23,16 +29,18 @@ class ToolCall:
         command: str = "",
         paths: tuple[str, ...] = (),
         session_id: str = "",
+        id: str = "",
     ) -> None:
         self.tool = tool
         self.cwd = cwd
         self.command = command
         self.paths = paths
         self.session_id = session_id
+        self.id = id
 
     @property
     def is_shell(self) -> bool:
-        return self.tool in SHELL_TOOLS
+        return self.tool in SHELL_TOOLS or bool(self.command)
 
     @property
     def is_edit(self) -> bool:
@@ -45,30 +53,83 @@ def read_call(data: bytes) -> ToolCall:
         payload = json.loads(data)
     except (ValueError, RecursionError):
         raise InputError("the hook's input is not JSON") from None
-    tool = _text(payload, "tool_name")
-    cwd = _text(payload, "cwd", "")
+    # Copilot CLI spells its PermissionRequest in camel case, and Cursor has conversations.
     call = ToolCall(
-        tool,
-        os.path.normpath(cwd) if os.path.isabs(cwd) else os.path.abspath(cwd),
-        session_id=_text(payload, "session_id", ""),
+        _text(payload, "tool_name", "toolName"),
+        _text(payload, "cwd", default="") or _workspace(payload),
+        session_id=_text(payload, "session_id", "sessionId", "conversation_id", default=""),
+        id=_text(payload, "tool_use_id", default=""),
     )
-    arguments = payload.get("tool_input")
-    if call.is_shell:
+    arguments = _value(payload, "tool_input", "toolInput")
+    if call.is_edit:
+        call.paths = _edited_paths(arguments)
+    elif command := _command(arguments):
+        call.command = command
+        folder = _value(arguments, *_FOLDER_ARGUMENTS)
+        call.cwd = os.path.join(call.cwd, _clean(folder) if isinstance(folder, str) else "")
+    elif call.is_shell:
         # A monitor may watch a socket instead of a command.
-        call.command = _text(arguments, "command", "" if tool == "Monitor" else None)
-    elif tool == "apply_patch":
-        call.paths = patched_paths(_text(arguments, "command"))
-    elif call.is_edit:
-        call.paths = (_text(arguments, "notebook_path", "") or _text(arguments, "file_path"),)
+        call.command = _text(arguments, "command", default="" if call.tool == "Monitor" else None)
+    call.cwd = os.path.abspath(call.cwd)
     return call
 
 
-def _text(source: object, key: str, default: str | None = None) -> str:
-    value = source.get(key) if isinstance(source, dict) else None
+def _value(source: object, *keys: str) -> object:
+    """That of the first key that has one."""
+    values = map(source.get, keys) if isinstance(source, dict) else ()
+    return next((value for value in values if value is not None), None)
+
+
+def _text(source: object, *keys: str, default: str | None = None) -> str:
+    value = _value(source, *keys)
     value = default if value is None else value
     if not isinstance(value, str):
-        raise InputError(f"the hook's input has no text under `{key}`")
-    return value.encode(errors="replace").decode()  # JSON can hold half a surrogate pair
+        raise InputError(f"the hook's input has no text under `{keys[0]}`")
+    return _clean(value)
+
+
+def _clean(text: str) -> str:
+    return text.encode(errors="replace").decode()  # JSON can hold half a surrogate pair
+
+
+def _workspace(payload: object) -> str:
+    """Cursor may leave `cwd` empty."""
+    roots = _value(payload, "workspace_roots")
+    return _clean(str(roots[0])) if roots and isinstance(roots, list) else ""
+
+
+def _command(arguments: object) -> str:
+    """The line that a tool carries, whole or as a list of words. Nothing if it carries none."""
+    command, more = _value(arguments, *_COMMAND_ARGUMENTS), _value(arguments, "args")
+    if not isinstance(command, str | list):
+        return ""
+    line = command if isinstance(command, str) else _joined(command)
+    return _clean(f"{line} {_joined(more)}" if more and isinstance(more, list) else line)
+
+
+def _joined(words: list[object]) -> str:
+    import shlex
+
+    return shlex.join(map(str, words))
+
+
+def _edited_paths(arguments: object) -> tuple[str, ...]:
+    patch = arguments if isinstance(arguments, str) else _value(arguments, *_PATCH_ARGUMENTS)
+    paths = _named_paths(arguments)
+    if isinstance(patch, str):
+        return (*paths, *patched_paths(_clean(patch)))
+    if not paths:
+        raise InputError("the hook's input names no file to edit")
+    return tuple(paths)
+
+
+def _named_paths(value: object) -> list[str]:
+    """An argument holds a path, or a list of paths or of edits."""
+    if isinstance(value, dict):
+        value = [value.get(name) for name in _PATH_ARGUMENTS]
+    if isinstance(value, list):
+        return [path for each in value for path in _named_paths(each)]
+    return [_clean(value)] if isinstance(value, str) else []
 
 
 def patched_paths(patch: str) -> tuple[str, ...]:
@@ -103,4 +164,4 @@ def deny_permission(message: str) -> str:
 
 def is_escalation(call: ToolCall, data: bytes) -> bool:
     """Codex, which alone sends `turn_id`, asks about a command or a patch for no other reason."""
-    return (call.is_shell or call.is_edit) and "turn_id" in json.loads(data)
+    return call.tool in (*SHELL_TOOLS, *EDIT_TOOLS) and "turn_id" in json.loads(data)

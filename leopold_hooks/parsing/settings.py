@@ -1,6 +1,7 @@
 """Reads the `key: value` lines of GUARDRAILS.md. The guard loads this, so it imports little."""
 
 from leopold_hooks.errors import InputError
+from leopold_hooks.harness.registry import DRIVEN
 from leopold_hooks.parsing.text import split_lines
 
 TYPE_CHECKING = False
@@ -22,6 +23,7 @@ class Settings:
     external: str = "off"
     force: str = "refuse"
     harness: str = ""
+    lock: str = "run"
     max_failures: int = 3
     max_iterations: int = 50
     max_no_progress: int = 6
@@ -158,7 +160,8 @@ CONVERTERS: "dict[str, Callable[[str], object]]" = {
     "escalation": _one_of("refuse", "allow", deny="refuse"),
     "external": _one_of("hold", "off", on="hold", refuse="hold", allow="off"),
     "force": _one_of("refuse", "lease", deny="refuse"),
-    "harness": _one_of("claude", "codex"),
+    "harness": _one_of(*DRIVEN),
+    "lock": _one_of("run", "always", off="run"),
     "max_failures": _whole(1),
     "max_iterations": _whole(0),
     "max_no_progress": _whole(1),

@@ -3,6 +3,7 @@
 import os
 
 from leopold_hooks.errors import InputError
+from leopold_hooks.harness.registry import start_folder
 
 FOLDER = ".leopold"
 WORKTREES = "worktrees"
@@ -60,5 +61,4 @@ def session_project(cwd: str) -> Project | None:
     driven = os.environ.get(RUN_VARIABLE, "")
     if os.path.isabs(driven):
         return Project(driven)
-    started_in = os.environ.get("CLAUDE_PROJECT_DIR") or os.curdir
-    return find_project(cwd) or find_project(started_in)
+    return find_project(cwd) or find_project(start_folder())

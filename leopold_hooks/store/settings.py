@@ -1,4 +1,4 @@
-"""Where settings come from: flag, `LEOPOLD_<KEY>`, GUARDRAILS.md, default."""
+"""Where settings come from: flag, `LEOPOLD_<KEY>`, the project's file, the person's, default."""
 
 import os
 
@@ -25,15 +25,26 @@ GUARDRAILS = "GUARDRAILS.md"
 _SHOWN_AS = f"{FOLDER}/{GUARDRAILS}"
 
 
-def read_brief(project: Project, name: str) -> str:
-    """The text of GUARDRAILS.md, MISSION.md or CHARTER.md, each of which may be absent."""
+def user_settings_path() -> str:
+    """The person's own GUARDRAILS.md, which lies beneath that of every project."""
+    moved = os.environ.get("XDG_CONFIG_HOME", "")
+    folder = moved if os.path.isabs(moved) else os.path.expanduser("~/.config")
+    return os.path.join(folder, "leopold", GUARDRAILS)
+
+
+def _read(path: str, shown_as: str) -> str:
     try:
-        with open(project.path(name), "rb") as file:
-            return decode(file.read(), f"{FOLDER}/{name}")
-    except FileNotFoundError:
+        with open(path, "rb") as file:
+            return decode(file.read(), shown_as)
+    except (FileNotFoundError, NotADirectoryError):
         return ""
     except OSError as error:
-        raise InputError(f"{FOLDER}/{name} cannot be read: {error.strerror}.") from None
+        raise InputError(f"{shown_as} cannot be read: {error.strerror}.") from None
+
+
+def read_brief(project: Project, name: str) -> str:
+    """The text of GUARDRAILS.md, MISSION.md or CHARTER.md, each of which may be absent."""
+    return _read(project.path(name), f"{FOLDER}/{name}")
 
 
 def brief_text(project: Project, name: str) -> str:
@@ -45,18 +56,39 @@ def brief_text(project: Project, name: str) -> str:
     return text if has_words else ""
 
 
+def _texts(project: Project | None) -> dict[str, str]:
+    """Each GUARDRAILS.md by the name that messages give it, the one that wins last."""
+    path = user_settings_path()
+    texts = {path: _read(path, path)}
+    if project:
+        texts[_SHOWN_AS] = read_brief(project, GUARDRAILS)
+    return texts
+
+
+def file_values(project: Project | None, keys: "Collection[str]" = CONVERTERS) -> dict[str, object]:
+    """The settings that the files give. A project adds to the person's `deny`, and lifts none."""
+    values: dict[str, object] = {}
+    for name, text in _texts(project).items():
+        given = parse_settings(text, name, keys)
+        theirs, ours = values.get("deny"), given.get("deny")
+        values |= given
+        if isinstance(theirs, tuple) and isinstance(ours, tuple):
+            values["deny"] = theirs + ours
+    return values
+
+
 def file_settings(project: Project) -> Settings:
-    """What GUARDRAILS.md says, without flags and variables."""
-    return Settings(parse_settings(read_brief(project, GUARDRAILS), _SHOWN_AS, CONVERTERS))
+    """What the files say, without flags and variables."""
+    return Settings(file_values(project))
 
 
 def load_settings(
-    project: Project,
+    project: Project | None,
     flags: "Mapping[str, object] | None" = None,
     keys: "Collection[str]" = CONVERTERS,
 ) -> Settings:
     """`keys` lets a caller ignore a mistake in a setting that it does not use."""
-    values = parse_settings(read_brief(project, GUARDRAILS), _SHOWN_AS, keys)
+    values = file_values(project, keys)
     for name in (*ALIASES, *keys):
         key, variable = ALIASES.get(name, name), f"LEOPOLD_{name.upper()}"
         if key in keys and os.environ.get(variable):
@@ -74,12 +106,23 @@ def settings_in_force(
     return load_settings(project, keys=keys)
 
 
-def misspelt_settings(project: Project) -> list[str]:
+def is_always_locked(project: Project | None) -> bool:
+    """Whether agents may not commit or push even outside a run. The guard reports a bad value."""
+    try:
+        return load_settings(project, keys=("lock",)).lock == "always"
+    except InputError:
+        return False
+
+
+def misspelt_settings(project: Project | None) -> list[str]:
     """Warnings about lines that are read as prose, although they look like a setting."""
+    return [warning for name, text in _texts(project).items() for warning in _misspelt(text, name)]
+
+
+def _misspelt(text: str, name: str) -> list[str]:
     import re  # these two are too slow to load for the guard
     from difflib import get_close_matches
 
-    text = read_brief(project, GUARDRAILS)
     lines = list(setting_lines(text))
     given = {key for _, key, _ in lines}
     warnings = {
@@ -94,4 +137,4 @@ def misspelt_settings(project: Project) -> list[str]:
             warnings[number] = f"This line is ignored. A setting is written `{found[1]}: VALUE`."
         elif is_checks_heading(line) and "check" not in given:
             warnings[number] = "No check is read here. List each as a bullet under a `##` heading."
-    return [f"{_SHOWN_AS}:{number}: {warnings[number]}" for number in sorted(warnings)]
+    return [f"{name}:{number}: {warnings[number]}" for number in sorted(warnings)]

@@ -5,13 +5,13 @@ from functools import partial
 from pathlib import Path
 
 from leopold_hooks.harness.config_files import (
-    CONFIG_FILES,
     json_with_hooks,
     json_without_hooks,
     parse_config,
     toml_with_hooks,
 )
-from leopold_hooks.harness.hooks import Json, hook_config, is_in, shipped_config
+from leopold_hooks.harness.hooks import Json, hook_config, shipped_config
+from leopold_hooks.harness.registry import CLIENTS, is_wired
 from leopold_hooks.parsing.marked_block import block_lines, with_block, without_block
 from leopold_hooks.wiring.edits import Edit, blaming, read_text
 from leopold_hooks.wiring.receipt import Change, Receipt
@@ -33,8 +33,10 @@ def _exclude_file(site: Site) -> Path:
 
 
 def wired_files(site: Site, harness: str) -> list[Path]:
-    paths = (checkout / name for checkout in site.checkouts for name in CONFIG_FILES[harness])
-    return [path for path in paths if path.is_file() and is_in(path.read_bytes())]
+    paths = (
+        checkout / name for checkout in site.checkouts for name in CLIENTS[harness].project_files
+    )
+    return [path for path in paths if is_wired(str(path))]
 
 
 def read_config(path: Path) -> Json:
@@ -44,7 +46,9 @@ def read_config(path: Path) -> Json:
 
 def file_to_wire(checkout: Path, harness: str) -> str | None:
     """A tracked file would carry this machine's paths to the rest of the team."""
-    return next((name for name in CONFIG_FILES[harness] if not is_tracked(checkout / name)), None)
+    return next(
+        (name for name in CLIENTS[harness].project_files if not is_tracked(checkout / name)), None
+    )
 
 
 def wiring_edits(site: Site, receipt: Receipt, harnesses: Iterable[str]) -> Iterator[Edit]:
@@ -67,9 +71,7 @@ def wiring_edits(site: Site, receipt: Receipt, harnesses: Iterable[str]) -> Iter
 
 def unwiring_edits(site: Site, receipt: Receipt) -> Iterator[Edit]:
     removers = {
-        path: _remover(harness, path)
-        for harness in CONFIG_FILES
-        for path in wired_files(site, harness)
+        path: _remover(harness, path) for harness in CLIENTS for path in wired_files(site, harness)
     }
     for path, remove in {**removers, _exclude_file(site): without_block}.items():
         if not receipt.is_shared(path):

@@ -11,11 +11,11 @@ from typing import Literal
 from leopold_hooks.decisions.health import decisions_health
 from leopold_hooks.errors import LeopoldError
 from leopold_hooks.git.hooks.install import hooks_status
-from leopold_hooks.harness.claude import HOOKS_OFF_VARIABLES, policy_against_hooks, read_settings
-from leopold_hooks.harness.clients import TITLES, installed_clients
-from leopold_hooks.harness.codex import inspect_codex
-from leopold_hooks.harness.config_files import CONFIG_FILES, our_hooks
-from leopold_hooks.harness.hooks import Json, is_ours, program_of, shipped_config
+from leopold_hooks.harness.clients import NONE_INSTALLED, installed_clients
+from leopold_hooks.harness.config_files import our_hooks
+from leopold_hooks.harness.hooks import Json, program_of, shipped_config
+from leopold_hooks.harness.obstacles import OBSTACLES
+from leopold_hooks.harness.registry import CLIENTS, DRIVEN
 from leopold_hooks.lock import live_driver
 from leopold_hooks.parsing.settings import CONVERTERS
 from leopold_hooks.store.settings import load_settings, misspelt_settings
@@ -27,7 +27,6 @@ from leopold_hooks.wiring.receipt import Receipt
 from leopold_hooks.wiring.site import Site, is_tracked, shown
 
 RUN_INIT = "Run `leopold init`."
-_TRUTHS = ("1", "true", "yes", "on")
 
 
 @dataclass(frozen=True)
@@ -82,68 +81,15 @@ def _hooks_in(path: Path, harness: str, scratch: Path) -> Iterator[Check]:
         )
 
 
-def _claude_settings(site: Site) -> list[Path]:
-    """The one that wins comes first."""
-    folders = list(dict.fromkeys([Path(site.project.root), *site.checkouts]))
-    home = Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude")
-    names = ("settings.local.json", "settings.json")
-    in_project = [folder / ".claude" / name for name in names for folder in folders]
-    return [*in_project, home / "settings.json"]
-
-
-def _claude_loads(site: Site) -> Iterator[Check]:
-    off = "Claude Code's hooks are switched off by"
-    if policy := policy_against_hooks():
-        yield fault(f"{off} {policy}.", "Ask your administrator.")
-    files = {path: read_settings(path) for path in _claude_settings(site)}
-    deciding = next((path for path in files if "disableAllHooks" in files[path]), None)
-    if deciding and files[deciding]["disableAllHooks"]:
-        yield fault(f"{off} disableAllHooks in {shown(deciding)}.", "Remove that setting.")
-    variables = {shown(path): settings.get("env") for path, settings in files.items()}
-    for where, env in {**variables, "the environment": dict(os.environ)}.items():
-        for name in HOOKS_OFF_VARIABLES:
-            if isinstance(env, dict) and str(env.get(name)).lower() in _TRUTHS:
-                yield fault(f"{off} {name} in {where}.", "Unset it.")
-
-
-def _codex_loads(site: Site, program: str) -> Iterator[Check]:
-    loaded = inspect_codex(program, Path(site.project.root))
-    ours = [hook for hook in loaded.hooks if is_ours(hook.command)]
-    if (loaded.config.get("features") or {}).get("hooks") is False:
-        yield fault(
-            "Codex's hooks are switched off.",
-            "Remove `hooks = false` from [features] in your or the project's .codex/config.toml.",
-        )
-    elif not ours and loaded.complaints:
-        yield fault(f"Codex does not load the hooks: {loaded.complaints[0]}", "Mend that file.")
-    elif not ours:
-        yield fault(
-            "Codex has not trusted this project, and so does not load its hooks.",
-            "Start `codex` here, and trust the folder and then the hooks.",
-        )
-    elif events := sorted({hook.event for hook in ours if not hook.is_trusted}):
-        yield fault(
-            f"Codex has not trusted the hooks for {', '.join(events)}, and skips them in silence.",
-            "Start `codex` here, and trust them when it asks or under /hooks.",
-        )
-    elif events := sorted({hook.event for hook in ours if not hook.is_enabled}):
-        yield fault(
-            f"Codex's hooks for {', '.join(events)} are switched off.",
-            "Start `codex` here, and switch them on under /hooks.",
-        )
-    else:
-        yield ok("Codex trusts the hooks.")
-
-
 def _unwired(site: Site, harness: str) -> Iterator[Check]:
-    receipt, title = Receipt(site), TITLES[harness]
-    was_wired = any(receipt.has_changed(site.top / name) for name in CONFIG_FILES[harness])
+    receipt, title = Receipt(site), CLIENTS[harness].title
+    was_wired = any(receipt.has_changed(site.top / name) for name in CLIENTS[harness].project_files)
     if not (was_wired or harness in installed_clients()):
         return
     fix = f"Run `leopold init --harness {harness}`."
     if file_to_wire(site.top, harness) is None:
-        fix = f"Untrack {shown(site.top / CONFIG_FILES[harness][0])}. {fix}"
-    is_choice = not was_wired and any(wired_files(site, other) for other in TITLES)
+        fix = f"Untrack {shown(site.top / CLIENTS[harness].project_files[0])}. {fix}"
+    is_choice = not was_wired and any(wired_files(site, other) for other in DRIVEN)
     yield (note if is_choice else fault)(f"{title} is not wired to the guard here.", fix)
 
 
@@ -155,18 +101,17 @@ def check_client(site: Site, harness: str) -> Iterator[Check]:
     with locked_project() as scratch:
         for path in files:
             yield from _hooks_in(path, harness, scratch)
-    program = installed_clients().get(harness)
-    if harness == "claude":
-        yield from _claude_loads(site)
-    elif program:
-        yield from _codex_loads(site, program)
-    else:
-        yield note("`codex` is not on the PATH, so whether it trusts the hooks is unknown.")
+    client, program = CLIENTS[harness], installed_clients().get(harness, "")
+    if client.asks_for_trust and not program:
+        yield note(f"`{harness}` is not on the PATH, so whether it trusts the hooks is unknown.")
+        return
+    folders = list(dict.fromkeys([Path(site.project.root), *site.checkouts]))
+    yield from (fault(*obstacle) for obstacle in OBSTACLES[harness](program, folders, files))
 
 
 def _clients(site: Site) -> Iterator[Check]:
     if not installed_clients():
-        yield note("Neither `claude` nor `codex` is on the PATH, so only @tool items can run.")
+        yield note(f"{NONE_INSTALLED}, so only @tool items can run.")
 
 
 def _git_hooks(site: Site) -> Iterator[Check]:
@@ -224,7 +169,7 @@ def _decisions(site: Site) -> Iterator[Check]:
 def examine(site: Site) -> Iterator[Check]:
     parts: list[Callable[[Site], Iterator[Check]]] = [
         _clients,
-        *(partial(check_client, harness=harness) for harness in TITLES),
+        *(partial(check_client, harness=harness) for harness in DRIVEN),
         *(_git_hooks, _plan_hook, _lock, _settings, _decisions),
     ]
     for part in parts:

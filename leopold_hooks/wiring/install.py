@@ -5,8 +5,8 @@ from pathlib import Path
 
 from leopold_hooks.errors import LeopoldError
 from leopold_hooks.git.hooks.install import hooks_status, install_push_hook, remove_hooks
-from leopold_hooks.harness.clients import TITLES, installed_clients
-from leopold_hooks.harness.config_files import CONFIG_FILES
+from leopold_hooks.harness.clients import NONE_INSTALLED, installed_clients
+from leopold_hooks.harness.registry import CLIENTS
 from leopold_hooks.lock import live_driver, turn_off
 from leopold_hooks.store.starter import missing_starters, write_starter
 from leopold_hooks.store.state import State
@@ -19,8 +19,9 @@ from leopold_hooks.wiring.site import Site, shown
 
 def _harnesses(site: Site, choice: str | None) -> list[str]:
     """Those that are wired already are always kept, so that running `init` again repairs them."""
-    wanted = {None: installed_clients(), "all": TITLES}.get(choice, {choice: ""})
-    return [name for name in TITLES if name in wanted or agent_hooks.wired_files(site, name)]
+    chosen = installed_clients() if choice is None else CLIENTS if choice == "all" else [choice]
+    wanted = {CLIENTS[name].loads_files_of or name for name in chosen}
+    return [name for name in CLIENTS if name in wanted or agent_hooks.wired_files(site, name)]
 
 
 class Installation:
@@ -67,18 +68,22 @@ class Installation:
         site, changed = self._site, [edit.path for edit in self._edits]
         if not self._harnesses:
             yield (
-                "Neither `claude` nor `codex` is on the PATH, so no agent hooks were wired. "
+                f"{NONE_INSTALLED}, so no agent hooks were wired. "
                 "Run `leopold init` again once one is."
             )
         for harness in self._harnesses:
+            client = CLIENTS[harness]
             if not agent_hooks.file_to_wire(site.top, harness):
-                name = shown(site.top / CONFIG_FILES[harness][0])
+                name = shown(site.top / client.project_files[0])
                 yield (
-                    f"{name} is tracked, so your own {TITLES[harness]} has no hooks; `leopold run` "
+                    f"{name} is tracked, so your own {client.title} has no hooks; `leopold run` "
                     f"brings its own. To wire it: git rm --cached {name} && leopold init"
                 )
-        if set(changed) & set(agent_hooks.wired_files(site, "codex")):
-            yield "Codex skips hooks that you have not trusted. Start `codex` here and trust them."
+            if client.asks_for_trust and {*changed} & {*agent_hooks.wired_files(site, harness)}:
+                yield (
+                    f"{client.title} skips hooks that you have not trusted. "
+                    f"Start `{client.program}` here and trust them."
+                )
         yield from plan_hook.staging_advice(site, self._edits)
         if self._pre_commit and not plan_hook.runs_on_commit(site):
             yield plan_hook.advice(site)

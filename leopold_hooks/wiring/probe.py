@@ -10,12 +10,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from leopold_hooks.harness.hooks import GUARD_EVENT, PERMISSION_EVENT, STOP_EVENT, program_of
+from leopold_hooks.harness.registry import CLIENTS
 from leopold_hooks.lock import mark_locked
 from leopold_hooks.parsing.text import one_line
 from leopold_hooks.store.project import Project
 from leopold_hooks.store.state import IN_SESSION
 
-_SHELLS = {"claude": "/bin/sh", "codex": "/bin/bash"}
 _OWNER = "leopold-doctor"
 _PATIENCE = 30  # seconds
 
@@ -49,20 +49,20 @@ def locked_project() -> Iterator[Path]:
     with tempfile.TemporaryDirectory(prefix="leopold-doctor-") as folder:
         root = Path(folder).resolve()
         project = Project(str(root))
-        subprocess.run(["git", "init", "--quiet", "--template=", root], env=_env(root), check=True)
+        subprocess.run(["git", "init", "--quiet", "--template=", root], env=_env(), check=True)
         os.mkdir(project.path())
         mark_locked(project, owner={"engine": IN_SESSION, "session_id": _OWNER})
         yield root
 
 
-def _env(root: Path) -> dict[str, str]:
+def _env() -> dict[str, str]:
     """Without the variables that would lead a hook to the real project."""
-    kept = {
+    leads = {client.start_folder_variable for client in CLIENTS.values()}
+    return {
         name: value
         for name, value in os.environ.items()
-        if not name.startswith(("LEOPOLD_", "GIT_"))
+        if not name.startswith(("LEOPOLD_", "GIT_")) and name not in leads
     }
-    return {**kept, "CLAUDE_PROJECT_DIR": str(root)}
 
 
 def _decision(output: str) -> str:
@@ -83,10 +83,10 @@ def probe(harness: str, event: str, command: str, root: Path) -> str | None:
         payload = {"session_id": _OWNER, "cwd": str(root), "hook_event_name": event}
         try:
             done = subprocess.run(
-                [_SHELLS[harness], "-c", command],
+                [CLIENTS[harness].hook_shell, "-c", command],
                 input=json.dumps(payload | question.fields),
                 cwd=root,
-                env=_env(root),
+                env=_env(),
                 capture_output=True,
                 text=True,
                 errors="replace",

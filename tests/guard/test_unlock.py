@@ -1,6 +1,6 @@
 import pytest
 
-from leopold_hooks.guard.judge import judge_call
+from leopold_hooks.guard.judge import judge_call, judge_command
 from leopold_hooks.harness.payloads import ToolCall
 
 UNLOCKING = [
@@ -47,6 +47,8 @@ UNLOCKING = [
     "git config core.hooksPath /dev/null",
     "echo '[core]' >> .git/config",
     "echo {} > .claude/settings.local.json",
+    "rm .codex/config.toml",
+    "unset COPILOT_CLI COPILOT_AGENT_SESSION_ID; make release",
     "env -i make release",
     "env -u CODEX_THREAD_ID ./save.sh",
     "unset CLAUDE_CODE_SESSION_ID; make release",
@@ -113,3 +115,33 @@ def test_another_projects_lock_holds_too(box, rule):
     assert rule("git -C ../other commit -m x") == "commit"
     assert rule("touch ../other/.leopold/ALLOW_GIT") == "unlock"
     assert rule("cd ../other && leopold stop") == "unlock"
+
+
+def test_the_running_plan_is_not_moved_and_the_refusal_says_who_does_that(box, project):
+    box.write("docs/plans/next.md", "- [ ] Work\n")
+    box.write("docs/plans/old.md", "")
+    box.commit()
+    box.write(".leopold/state.json", '{"active": true, "plan": "docs/plans/next.md"}')
+
+    def refusal(line):
+        return judge_command(line, project.root, project).refusal
+
+    for line in (
+        "mv docs/plans/next.md docs/done.md",
+        "mkdir -p docs/plans/completed && git mv docs/plans/next.md docs/plans/completed/",
+        "git -C docs mv -k plans archive",
+        "git mv docs/plans/*.md docs",
+        "git mv -f README.md docs/plans/next.md",
+        "git rm docs/plans/next.md",
+        "cd docs && git rm -rq plans",
+        "git rm '*/next.md'",
+    ):
+        assert "(unlock)" in refusal(line), line
+        assert "done for you" in refusal(line) and "left to the person" in refusal(line)
+    for line in (
+        "git mv docs/plans/old.md docs/",
+        "git mv README.md docs/plans/",
+        "git mv -n docs/plans/next.md docs/",
+        "git rm docs/plans/old.md",
+    ):
+        assert refusal(line) is None, line

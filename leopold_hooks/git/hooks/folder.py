@@ -17,6 +17,7 @@ from leopold_hooks.git.hooks.registry import (
 )
 from leopold_hooks.git.repository import Repository, hooks_path
 from leopold_hooks.git.run import git
+from leopold_hooks.harness.registry import of_any_client
 from leopold_hooks.shipped import shipped_text
 
 _OURS = b"# Written by leopold-hooks"
@@ -32,8 +33,9 @@ _EXCLUDE_NOTE = "# leopold-hooks: a git hook"
 
 
 def hook_script(name: str) -> str:
-    common = shipped_text("hooks/git/common.sh").partition("python=python3\n")[2]
-    inlined = f"python={shlex.quote(sys.executable)}\n{common}"
+    common = shipped_text("hooks/git/common.sh").partition("marks=$LEOPOLD_RUN\n")[2]
+    marks = "".join(f"${name}" for name in (*of_any_client("marks"), "LEOPOLD_RUN"))
+    inlined = f"python={shlex.quote(sys.executable)}\nmarks={marks}\n{common}"
     return shipped_text(f"hooks/git/{name}").replace('. "${0%/*}/common.sh"\n', inlined)
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 
 from leopold_hooks.git.intent.view import View
+from leopold_hooks.harness.registry import of_any_client
 from leopold_hooks.parsing.shell.command import UNKNOWN
 
 STAGED, UNSTAGED, UNTRACKED, SAVED = "staged", "unstaged", "untracked", "saved"
@@ -17,7 +18,7 @@ _BUILD_PRODUCTS = (
     *(".a", ".class", ".coverage", ".dll", ".dylib", ".eslintcache", ".exe", ".jar", ".log"),
     *(".map", ".o", ".obj", ".out", ".pid", ".so", ".swp", ".tmp", ".tsbuildinfo"),
 )
-_WIRING = ("/.claude/settings.local.json", "/.codex/hooks.json")
+_WIRING = tuple(f"/{name}" for name in of_any_client("project_files"))
 _MAX_PATHSPECS = 1000
 
 

@@ -124,16 +124,22 @@ def rm(options: Options, git: Forecast) -> None:
     if paths and not options.has("cached"):
         if options.has("force"):
             git.overwrite(paths, TRACKED)
-        for path in filter(os.path.isfile, map(git.path, paths)):
+        # A folder or a pattern stands for its tracked files. A named one may be added on the way.
+        listed = git.view.ask_or_nothing("ls-files", "-z", "--", *paths).split("\0")
+        for path in filter(os.path.isfile, map(git.path, dict.fromkeys([*paths, *listed]))):
             git.note(REMOVE, path)
 
 
 def mv(options: Options, git: Forecast) -> None:
+    for source in options.operands[:-1]:
+        git.note(REMOVE, git.path(source))
     if options.has("force") and len(options.operands) > 1:
         *sources, target = options.operands
         inside = [f"{target}/{os.path.basename(source)}" for source in sources]
         paths = inside if os.path.isdir(git.path(target)) else [target]
         git.overwrite(paths, (*TRACKED, UNTRACKED))
+        for path in filter(os.path.isfile, map(git.path, paths)):
+            git.note(REMOVE, path)
 
 
 def read_tree(options: Options, git: Forecast) -> None:
