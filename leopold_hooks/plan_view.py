@@ -51,9 +51,10 @@ def _drawing(switches: Set[str], path: str, plan: Plan, report: Report) -> str |
 
         return as_mermaid(plan)
     if "svg" in switches:
+        from leopold_hooks.graph.tasks import group_tasks
         from leopold_hooks.picture.svg import plan_svg
 
-        return plan_svg(plan)
+        return plan_svg(group_tasks(plan))
     if "quiet" in switches or "hook" in switches:
         return None
     from leopold_hooks.graph.as_text import as_text

@@ -31,11 +31,15 @@ def join(upper: Vertex, lower: Vertex, weight: float) -> None:
     lower.above.append((upper, weight))
 
 
+def _pull(steps: list[Step]) -> float:
+    return max((weight for _, weight in steps), default=0)
+
+
 def _wish(vertex: Vertex, steps: list[Step]) -> tuple[float, float]:
     """Where the vertex would like to stand, and how strongly."""
     if not steps:
         return vertex.x, 1
-    pull = max(weight for _, weight in steps)
+    pull = _pull(steps)
     places = [other.x for other, weight in steps if weight == pull]
     return sum(places) / len(places), pull * vertex.weight
 
@@ -77,4 +81,4 @@ def arrange(layers: list[list[Vertex]]) -> None:
     for layer in reversed(layers[:-1]):
         _place(layer, lambda vertex: vertex.below, width)
     for layer in layers[1:]:
-        _place(layer, lambda vertex: vertex.above, width)
+        _place(layer, lambda vertex: max(vertex.above, vertex.below, key=_pull), width)

@@ -264,7 +264,7 @@ def _set_column(layout: Layout, column: list[_Layer]) -> None:
     left, right = _span(column)
     width, top = right - left, float(_MARGIN)
     for section, layers in groupby(column, lambda layer: layer.section):
-        heading = len(heading_lines(section)) * TEXT_LINE + 10 if section else 0
+        heading = len(heading_lines(section, width)) * TEXT_LINE + 10 if section else 0
         bottom = _stack(list(layers), top + heading) + _NODE_SPACE / 2
         if section:
             frame = Box(layout.width + width / 2, (top + bottom) / 2, width, bottom - top)

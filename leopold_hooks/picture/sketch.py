@@ -2,10 +2,12 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
 from dataclasses import dataclass
+from os.path import commonprefix
 from textwrap import dedent
 
+from leopold_hooks.graph.structure import Structure
+from leopold_hooks.graph.tasks import Tasks
 from leopold_hooks.parsing.plan.markers import BULLET
 from leopold_hooks.parsing.plan.model import Item
 
@@ -18,7 +20,7 @@ class Node:
     kind: str
     label: str
     text: str
-    section: str  # its heading, or nothing if the headings do not divide the plan
+    section: str  # empty if nothing divides the plan
 
 
 @dataclass(frozen=True)
@@ -47,24 +49,35 @@ def unwrapped(item: Item) -> tuple[str, str]:
     return " ".join(said).strip(), dedent("\n".join(details[len(said) - 1 :])).strip("\n")
 
 
-def sketch_of(items: Sequence[Item]) -> Sketch:
+def _sections(tasks: Tasks) -> dict[int, str]:
+    """Names what each task stands under: the nearest two of its headings and its group."""
+    structure, paths = Structure(tasks.plan), {}
+    for task in tasks.items:
+        over = structure.headings_over(task.span[0])[task.is_section :]
+        group = [unwrapped(tasks.plan.items[task.group - 1])[0]] if task.group else []
+        paths[task.index] = [*(heading.text for heading in reversed(over)), *group]
+    shared = len(commonprefix([*paths.values()]))  # such as the title
+    return {index: " › ".join(path[shared:][-2:]) for index, path in paths.items()}
+
+
+def _node(task: Item, section: str) -> Node:
+    label = "optional" if task.is_optional else task.label
+    return Node(task.index, task.kind, label, unwrapped(task)[0] or task.command, section)
+
+
+def sketch_of(tasks: Tasks) -> Sketch:
+    sections = _sections(tasks)
     conditions: dict[tuple[int, int], list[str]] = defaultdict(list)
-    for item in items:
-        for earlier in item.after:
-            conditions.setdefault((earlier, item.index), [])
-        for route in item.routes:
-            conditions[item.index, route.target].append(route.when)
-    is_divided = len({item.heading for item in items}) > 1
+    for task in tasks.items:
+        # In the file's own order, it goes without saying that one section follows another.
+        if tasks.shape == "box" or (
+            task.after and sections[task.after[-1]] == sections[task.index]
+        ):
+            for earlier in task.after:
+                conditions.setdefault((earlier, task.index), [])
+        for route in task.routes:
+            conditions[task.index, route.target].append(route.when)
     return Sketch(
-        tuple(
-            Node(
-                item.index,
-                item.kind,
-                item.label,
-                unwrapped(item)[0] or item.command,
-                item.heading if is_divided else "",
-            )
-            for item in items
-        ),
+        tuple(_node(task, sections[task.index]) for task in tasks.items),
         tuple(Link(*ends, tuple(whens)) for ends, whens in sorted(conditions.items())),
     )

@@ -8,7 +8,7 @@ from itertools import pairwise
 from xml.etree.ElementTree import Element, SubElement, tostring
 
 from leopold_hooks.errors import InputError
-from leopold_hooks.parsing.plan.model import Plan
+from leopold_hooks.graph.tasks import Tasks
 from leopold_hooks.parsing.text import one_line
 from leopold_hooks.picture.layout import LABEL_LINE, NODE_WIDTH, TEXT_LINE, Box, lay_out
 from leopold_hooks.picture.sketch import Link, Node, Sketch, sketch_of
@@ -59,7 +59,7 @@ def _add_rect(parent: Element, box: Box, radius: float) -> None:
 def _draw_section(parent: Element, heading: str, box: Box) -> None:
     group = _add(parent, "g", class_="section")
     _add_rect(group, box, 12)
-    for row, line in enumerate(heading_lines(heading)):
+    for row, line in enumerate(heading_lines(heading, box.width)):
         _add(group, "text", line, x=box.x - box.width / 2 + 16, y=box.top + 24 + row * TEXT_LINE)
 
 
@@ -157,7 +157,7 @@ def draw(sketch: Sketch, ticked: Set[int] = frozenset(), style: str = "") -> str
     return tostring(root, encoding="unicode").encode("ascii", "xmlcharrefreplace").decode()
 
 
-def plan_svg(plan: Plan) -> str:
-    """A file that stands alone, with the ticked items shown as done."""
-    ticked = {item.index for item in plan.items if item.done}
-    return draw(sketch_of(plan.items), ticked, style_sheet())
+def plan_svg(tasks: Tasks) -> str:
+    """A file that stands alone, with the ticked tasks shown as done."""
+    ticked = {task.index for task in tasks.items if task.done}
+    return draw(sketch_of(tasks), ticked, style_sheet())

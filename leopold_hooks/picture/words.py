@@ -9,8 +9,8 @@ from leopold_hooks.parsing.text import one_line
 from leopold_hooks.picture.sketch import Link
 
 _ITEM_CELLS, _ITEM_LINES = 38, 6
-_HEADING_CELLS, _HEADING_LINES = 36, 3
-_LABEL_CELLS, _LABEL_LINES = 36, 8
+_HEADING_CELL, _HEADING_LINES = 9, 4
+_LABEL_CELLS, _LABEL_LINES = 60, 8
 _PLAIN_JUMPS_SHOWN = 3
 _CODE_OR_BOLD = re.compile(r"`([^`]+)`|\*\*(\S(?:[^*]*\S)?)\*\*")
 
@@ -36,8 +36,8 @@ def item_lines(text: str) -> list[str]:
     return _wrapped(plain(text), _ITEM_CELLS, _ITEM_LINES)
 
 
-def heading_lines(text: str) -> list[str]:
-    return _wrapped(plain(text), _HEADING_CELLS, _HEADING_LINES)
+def heading_lines(text: str, width: float) -> list[str]:
+    return _wrapped(plain(text), int(width // _HEADING_CELL), _HEADING_LINES)
 
 
 def label_lines(link: Link) -> list[str]:

@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from leopold_hooks.errors import InputError
+from leopold_hooks.graph.tasks import group_tasks
 from leopold_hooks.parsing.plan.model import KINDS
 from leopold_hooks.parsing.plan.read import parse_plan
 from leopold_hooks.picture.layout import NODE_WIDTH, lay_out
@@ -17,12 +18,16 @@ from tests.watch.support import MARKUP, chain
 TAGS = {"svg", "style", "clipPath", "g", "title", "path", "rect", "text"}
 
 
+def tasks_of(text):
+    return group_tasks(parse_plan(text))
+
+
 def drawn(text):
-    return ElementTree.fromstring(plan_svg(parse_plan(text)))
+    return ElementTree.fromstring(plan_svg(tasks_of(text)))
 
 
 def laid_out(text):
-    return lay_out(sketch_of(parse_plan(text).items))
+    return lay_out(sketch_of(tasks_of(text)))
 
 
 def nodes(svg):
@@ -66,9 +71,7 @@ def test_ticked_items_are_shown_as_done():
     ],
 )
 def test_text_stays_text(text, shown):
-    source = plan_svg(
-        parse_plan(f"- [ ] {text}\n  @on key={''.join(text.split())} -> 2\n- [ ] b\n")
-    )
+    source = plan_svg(tasks_of(f"- [ ] {text}\n  @on key={''.join(text.split())} -> 2\n- [ ] b\n"))
     svg = ElementTree.fromstring(source)
     assert source.isascii()
     assert {element.tag.partition("}")[2] for element in svg.iter()} <= TAGS
@@ -129,6 +132,20 @@ def test_headings_become_sections_but_a_title_does_not():
     assert laid_out("# Shop\n- [ ] a\n- [ ] b\n").sections == []
 
 
+def test_tasks_are_drawn_under_their_headings_and_groups():
+    svg = drawn(
+        "# Shop\n## Cart\n- [ ] 1. Model\n  - [x] 1.1 Table\n    - [x] Index\n  - [ ]* 1.2 Fuzz\n"
+        "## Till\n- [ ] 2. Pay\n  - [ ] 2.1 Card\n"
+    )
+    assert [node.findtext(".//{*}text") for node in nodes(svg)] == [
+        "2 · work",
+        "4 · work optional",
+        "6 · work",
+    ]
+    headings = [line.text for line in svg.findall(".//*[@class='section']/{*}text")]
+    assert (headings, links(svg)) == (["Cart › 1. Model", "Till › 2. Pay"], {(2, 4)})
+
+
 def test_routes_to_one_item_share_one_narrow_lane():
     steps = "".join(f"- [ ] (after: {index}) a\n  @on fail -> 12\n" for index in range(1, 11))
     layout = laid_out(f"- [ ] a\n{steps}- [ ] (after: 11) undo\n")
@@ -147,7 +164,7 @@ def plans(draw):
         lines.append(f"- [ ] (after: {str(after)[1:-1]}) {text}" if after else f"- [ ] {text}")
         targets = draw(st.sets(st.integers(0, count + 1), max_size=2))
         lines += [f"  @on key={'v' * 5 * target}v -> {target}" for target in targets]
-    return parse_plan("\n".join(lines))
+    return tasks_of("\n".join(lines))
 
 
 def overlap(one, other):
@@ -159,7 +176,7 @@ def overlap(one, other):
 
 @given(plans())
 def test_nothing_overlaps_and_every_line_joins_its_items(plan):
-    sketch = sketch_of(plan.items)
+    sketch = sketch_of(plan)
     layout = lay_out(sketch)
     assert layout == lay_out(sketch)
     named = [link for links, _ in layout.jumps.values() for link in links]
