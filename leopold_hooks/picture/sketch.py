@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from dataclasses import dataclass
-from os.path import commonprefix
+from itertools import takewhile
 from textwrap import dedent
 
 from leopold_hooks.graph.structure import Structure
@@ -56,7 +56,8 @@ def _sections(tasks: Tasks) -> dict[int, str]:
         over = structure.headings_over(task.span[0])[task.is_section :]
         group = [unwrapped(tasks.plan.items[task.group - 1])[0]] if task.group else []
         paths[task.index] = [*(heading.text for heading in reversed(over)), *group]
-    shared = len(commonprefix([*paths.values()]))  # such as the title
+    levels = zip(*paths.values(), strict=False)
+    shared = len([*takewhile(lambda names: len(set(names)) == 1, levels)])  # such as the title
     return {index: " › ".join(path[shared:][-2:]) for index, path in paths.items()}
 
 
