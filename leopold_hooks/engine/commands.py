@@ -2,6 +2,7 @@
 
 import time
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from leopold_hooks.engine.board import Board
@@ -13,7 +14,7 @@ from leopold_hooks.graph.route import Status
 from leopold_hooks.guard.enforce import enforce_command
 from leopold_hooks.parsing.secrets import mask_secrets
 from leopold_hooks.plan_check import tool_refusal
-from leopold_hooks.store.run_folder import read_excerpt
+from leopold_hooks.store.run_folder import read_excerpt, shown_excerpt
 from leopold_hooks.store.state import State, update_state
 
 _LOGGED_OUTPUT = 2000
@@ -34,9 +35,12 @@ def run_tool(board: Board, launcher: Launcher, job: Job) -> Ending:
         return Ending(ok=False, summary=f"refused: {refusal}", output=refusal)
 
     started = time.monotonic()
-    status = launcher.shell(item.command, job.cwd, folder.output_path(job.key))
+    mask = partial(folder.mask_output, job.key)
+    mask()  # before there is any output, so that none is ever shown without its copy
+    status = launcher.shell(item.command, job.cwd, folder.output_path(job.key), mask)
+    mask()
     exit_status = TIMED_OUT if status is None else status
-    output = mask_secrets(folder.output(job.key, _LOGGED_OUTPUT))
+    output = shown_excerpt(folder.output_path(job.key), _LOGGED_OUTPUT)
     ms = round(1000 * (time.monotonic() - started))
     board.log("tool_run", **facts, exit=exit_status, ms=ms, timed_out=status is None, output=output)
     if exit_status:
@@ -69,7 +73,9 @@ class Checks:
         for command in self.commands:
             status = self._launcher.shell(command, cwd, log)
             exit_status = TIMED_OUT if status is None else status
-            self._board.log("check", index=index, command=mask_secrets(command), exit=exit_status)
+            facts = {"index": index, "key": key, "command": mask_secrets(command)}
+            output = shown_excerpt(log, _LOGGED_OUTPUT) if exit_status else ""
+            self._board.log("check", **facts, exit=exit_status, output=output)
             if exit_status:
                 red.append(RedCheck(command, exit_status, read_excerpt(log, _RETURNED_OUTPUT)))
             elif command in self.already_red:

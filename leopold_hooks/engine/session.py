@@ -124,10 +124,14 @@ class Launcher:
         if self.is_asked_to_stop():
             raise Halt(Stop.ASKED_TO_STOP, "Stopped as asked.")
 
-    def shell(self, command: str, cwd: Path, output: Path) -> int | None:
+    def shell(
+        self, command: str, cwd: Path, output: Path, watch: Callable[[], None] = lambda: None
+    ) -> int | None:
         """Run a line in bash, which is how the guard reads it. None means that it timed out."""
         argv, limit = ["bash", "-c", command], self.settings.tool_timeout
-        return self.processes.run(argv, cwd=cwd, env=self.environment, timeout=limit, output=output)
+        return self.processes.run(
+            argv, cwd=cwd, env=self.environment, timeout=limit, output=output, watch=watch
+        )
 
 
 class _Follower:

@@ -3,17 +3,22 @@
 import hashlib
 import json
 import os
+import re
 import time
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from leopold_hooks.atomic import write_atomic
+from leopold_hooks.parsing.secrets import mask_secrets, secret_values
+from leopold_hooks.parsing.text import plain_lines
 from leopold_hooks.store.files import write_json
 from leopold_hooks.store.project import FOLDER, WORKTREES, Project
 from leopold_hooks.store.starter import write_starter
 
 DEFAULT_PLAN = f"{FOLDER}/PLAN.md"
 MAX_EXCERPT = 200_000  # bytes of an output that can reach a prompt
+_SHOWN = 20_000  # bytes of an output that a person is shown
+CUT = "\n…\n"
 
 
 def _digest(text: str) -> str:
@@ -33,7 +38,17 @@ def read_excerpt(path: Path, limit: int = MAX_EXCERPT) -> str:
             return data.decode(errors="replace")
         file.seek(-(limit // 2), os.SEEK_END)
         ends = (data[: limit // 2], file.read(limit // 2))
-    return "\n…\n".join(end.decode(errors="ignore") for end in ends)
+    return CUT.join(end.decode(errors="ignore") for end in ends)
+
+
+def shown_excerpt(path: Path, limit: int = _SHOWN) -> str:
+    """An excerpt for a person: no colour codes, no credentials, and no half of one at the cut."""
+    if not path.exists():
+        return ""
+    head, cut, tail = read_excerpt(path, limit).partition(CUT)
+    if cut and path.stat().st_size > limit:
+        head, tail = re.sub(r"(?<!\S)\S{1,300}\Z", "", head), re.sub(r"^\S{1,300}", "", tail)
+    return mask_secrets("\n".join(plain_lines(head + cut + tail)), secret_values(os.environ))
 
 
 def ensure_ignored(project: Project) -> None:
@@ -86,6 +101,19 @@ class RunFolder:
 
     def save_output(self, key: str, text: str) -> None:
         write_atomic(str(self.output_path(key)), text.encode(errors="replace"))
+        self.mask_output(key)
+
+    def mask_output(self, key: str) -> None:
+        """Keep a copy to be shown. Only the run knows the secrets in its own environment."""
+        copy, text = self.log_path(key, "shown"), shown_excerpt(self.output_path(key)).encode()
+        if not copy.exists() or copy.read_bytes() != text:
+            write_atomic(str(copy), text, durable=False)
+
+    def shown_output(self, key: str) -> str:
+        """The output as a person may see it, from any process. The first release kept no copy."""
+        copy, output = self.log_path(key, "shown"), self.output_path(key)
+        is_copied = copy.exists() and output.exists()
+        return shown_excerpt(copy, 2 * _SHOWN) if is_copied else shown_excerpt(output)
 
     def mark_output_failed(self, key: str, summary: str) -> None:
         """Items that go on regardless read the error first. The whole output moves to the logs."""

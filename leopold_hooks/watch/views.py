@@ -1,13 +1,10 @@
 """A board as the values that the page shows."""
 
-from functools import lru_cache
-
 from leopold_hooks.engine.board import Board
 from leopold_hooks.engine.status import ItemStatus, next_step
 from leopold_hooks.graph.route import Routing, Status
 from leopold_hooks.graph.validate import validate
 from leopold_hooks.parsing.plan.model import Item
-from leopold_hooks.parsing.secrets import mask_secrets
 from leopold_hooks.parsing.text import one_line
 from leopold_hooks.picture.sketch import Link, Sketch
 from leopold_hooks.store.files import Json
@@ -16,10 +13,8 @@ from leopold_hooks.store.proposals import waiting_proposals
 from leopold_hooks.store.state import State
 from leopold_hooks.watch.history import Notes
 
-_OUTPUT_BYTES = 20_000
 _PROBLEMS_SHOWN = 20
 _PROPOSAL_WIDTH = 500
-_masked = lru_cache(maxsize=1)(mask_secrets)  # the page keeps asking for the chosen item
 
 
 def _state(board: Board, item: Item) -> str:
@@ -105,7 +100,7 @@ def item_view(board: Board, status: ItemStatus, notes: Notes) -> Json:
         "emitted": record.signals,
         "emits": item.emits,
         "needs": {key: board.signals.get(key) for key in item.needs},
-        "output": _masked(board.folder.output(record.key, _OUTPUT_BYTES)),
+        "output": board.folder.shown_output(record.key),
         "findings": record.findings,
         "reviews": notes.reviews,
         "effort": notes.effort,
