@@ -6,8 +6,9 @@ from pathlib import Path
 
 from leopold_hooks.engine.board import Board, title
 from leopold_hooks.engine.work_tree import MainTree, SavedChanges
-from leopold_hooks.git.replay import replay, stage, write_files
+from leopold_hooks.git.replay import replay, stage
 from leopold_hooks.git.repository import Repository, find_repository, resolve
+from leopold_hooks.git.safe_write import write_files
 from leopold_hooks.git.trees import ABSENT, Change, Moment, capture, compose, entries_of, reverse
 from leopold_hooks.git.worktrees import add_worktree, remove_worktree
 from leopold_hooks.parsing.plan.model import Item
@@ -127,7 +128,7 @@ class Jobs:
             landing = replay(repository.top, changes, capture(repository).files)
             if not landing.conflicts:
                 changes, is_apart = landing.changes, False
-                write_files(repository, changes)
+                write_files(repository, changes, f"bring in {job.task}", item=job.item.index)
                 self.main.discount(changes)
         if question and not is_apart:
             stage(repository, changes)
@@ -182,5 +183,5 @@ class Jobs:
 def _carry_in(job: Job, changes: list[Change]) -> None:
     """Bring in what the item did in a worktree that is gone, if it still fits."""
     if changes and not replay(job.repository.top, changes, job.before).conflicts:
-        write_files(job.repository, changes)
+        write_files(job.repository, changes, f"take up {job.task}", item=job.item.index)
         job.earlier = replace(job.earlier, kept="")

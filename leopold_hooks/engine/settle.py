@@ -9,7 +9,8 @@ from dataclasses import replace
 
 from leopold_hooks.engine.board import Board
 from leopold_hooks.engine.jobs import Ending, Job, Jobs
-from leopold_hooks.git.replay import replay, stage, write_files
+from leopold_hooks.git.replay import replay, stage
+from leopold_hooks.git.safe_write import write_files
 from leopold_hooks.git.trees import Change, capture, reverse
 from leopold_hooks.graph.outcomes import matching_routes
 from leopold_hooks.graph.route import Status
@@ -166,7 +167,7 @@ class Settler:
         item = board.by_key.get(record.key)
         board.bus.write(record.signals, item.index if item else 0)
         if moved := _moves(record, changes):
-            if left := write_files(repository, moved):
+            if left := write_files(repository, moved, f"settle {record.text}").left_alone:
                 self._say(f"  Changed meanwhile, and left alone: {name_files(left)}", "yellow")
             self._main.discount(moved)
         if record.kept:

@@ -6,7 +6,7 @@ A path that has changed there too is merged. One that cannot be is left alone an
 import os
 import tempfile
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
@@ -16,18 +16,15 @@ from leopold_hooks.git.trees import (
     ABSENT,
     Change,
     Moment,
-    add_files,
     all_changes,
     entries_of,
     head_tree,
+    is_regular,
     reverse,
-    scratch_index,
     staged_tree,
-    tree_with,
     update_index,
 )
 
-_REGULAR_FILE = "100"
 _INDEX_PATIENCE = 10  # seconds; an editor's `git status` holds the index for a moment
 
 
@@ -38,7 +35,7 @@ class Replay(NamedTuple):
 
 def _merge(top: str, present: str, change: Change) -> str | None:
     entries = (present, change.old, change.new)
-    if not all(entry.startswith(_REGULAR_FILE) for entry in entries):
+    if not all(is_regular(entry) for entry in entries):
         return None
     (mode, old_mode, new_mode), blobs = zip(*(entry.split() for entry in entries), strict=True)
     with tempfile.TemporaryDirectory(prefix="leopold-") as folder:
@@ -68,18 +65,28 @@ def _clashes(entries: dict[str, str], applied: list[Change]) -> list[str]:
     ]
 
 
-def replay(top: str, changes: Iterable[Change], tree: str) -> Replay:
-    """What the changes become in `tree`. Those that it has already are left out."""
-    entries = entries_of(top, tree)
+def merged(top: str, entry: str, change: Change) -> str | None:
+    """The entry with the change made in it, or None if the two conflict."""
+    return change.new if entry in (change.old, change.new) else _merge(top, entry, change)
+
+
+def replay_on(top: str, changes: Iterable[Change], entries: Mapping[str, str]) -> Replay:
+    """What the changes become among `entries`. Those that they have already are left out."""
     applied, conflicts = [], []
     for change in changes:
         present = entries.get(change.path, ABSENT)
-        is_plain = present in (change.old, change.new)
-        result = change.new if is_plain else _merge(top, present, change)
+        result = merged(top, present, change)
         if result is None:
             conflicts.append(change.path)
         elif result != present:
             applied.append(Change(change.path, present, result))
+    return Replay(applied, conflicts)
+
+
+def replay(top: str, changes: Iterable[Change], tree: str) -> Replay:
+    """What the changes become in `tree`."""
+    entries = entries_of(top, tree)
+    applied, conflicts = replay_on(top, changes, entries)
     clashes = _clashes(entries, applied)
     return Replay([change for change in applied if change.path not in clashes], conflicts + clashes)
 
@@ -125,14 +132,3 @@ def restore_index(top: str, before: Moment, after: Moment) -> None:
     uncommitted = paths(head, after.staged) | (paths(head, after.files) - dirty)
     moved = all_changes(top, before.staged, after.staged)
     set_staged(top, reverse(change for change in moved if change.path in uncommitted))
-
-
-def write_files(repository: Repository, changes: list[Change]) -> list[str]:
-    """Make the changes on disk. Returns the paths that were left alone."""
-    top = repository.top
-    with scratch_index(repository) as index:
-        present = add_files(top, index)
-        applied, conflicts = replay(top, changes, present)
-        if applied:
-            git(top, "read-tree", "-m", "-u", present, tree_with(top, present, applied), env=index)
-    return conflicts

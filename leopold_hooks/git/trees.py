@@ -1,5 +1,6 @@
 """Trees of a work tree's files, and the changes between two. No ref or index is touched."""
 
+import hashlib
 import os
 import shutil
 import tempfile
@@ -12,6 +13,7 @@ from leopold_hooks.git.run import GitError, git, git_bytes
 
 ABSENT = ""
 SUBMODULE = "160000"
+EXECUTABLE = "100755"
 _NOT_RUN_FILES = (".", ":(exclude,glob)**/.leopold/**")
 _SOME_FILES_UNREADABLE = 1
 
@@ -29,6 +31,33 @@ class Moment(NamedTuple):
 
     files: str
     staged: str | None
+
+
+def is_regular(entry: str) -> bool:
+    return entry.startswith("100")
+
+
+def is_gitlink(change: Change) -> bool:
+    return change.old.startswith(SUBMODULE) or change.new.startswith(SUBMODULE)
+
+
+def holds_exactly(entry: str, content: bytes) -> bool:
+    """Whether the entry's blob is these bytes, with nothing filtered or converted."""
+    name = entry.partition(" ")[2]
+    digest = hashlib.sha256() if len(name) == 64 else hashlib.sha1()
+    digest.update(b"blob %d\0" % len(content))
+    digest.update(content)
+    return digest.hexdigest() == name
+
+
+def folders_above(path: str) -> Iterator[str]:
+    """Innermost first."""
+    while path := path.rpartition("/")[0]:
+        yield path
+
+
+def nul_joined(paths: Iterable[str]) -> bytes:
+    return os.fsencode("".join(f"{path}\0" for path in paths))
 
 
 def reverse(changes: Iterable[Change]) -> list[Change]:
@@ -118,6 +147,47 @@ def entries_of(top: str, tree: str) -> dict[str, str]:
     listing = git(top, "ls-tree", "-r", "-z", "--full-tree", tree).split("\0")[:-1]
     rows = (row.partition("\t") for row in listing)
     return {path: " ".join(header.split()[::2]) for header, _, path in rows}
+
+
+def _listed(top: str, index: Mapping[str, str]) -> dict[str, tuple[str, str]]:
+    """Each path of an index with its entry, and its tag, which is S if git skips the file."""
+    rows = (row.partition("\t") for row in git(top, "ls-files", "-stz", env=index).split("\0")[:-1])
+    return {path: (" ".join(header.split()[1:3]), header[0]) for header, _, path in rows}
+
+
+def _is_file(top: str, path: str) -> bool:
+    """A regular file or a symlink, and not one that lies beyond a symlink."""
+    whole = os.path.join(top, path)
+    is_direct = not any(os.path.islink(os.path.join(top, name)) for name in folders_above(path))
+    return is_direct and (os.path.islink(whole) or os.path.isfile(whole))
+
+
+def _read_files(top: str, paths: Iterable[str], index: Mapping[str, str]) -> None:
+    """Bring these paths of a scratch index up to the files on disk."""
+    update = ("update-index", "--add", "--remove", "--replace", "-z", "--stdin")
+    git(top, "-c", "core.safecrlf=false", *update, env=index, stdin=nul_joined(paths))
+
+
+def entries_on_disk(repository: Repository, paths: list[str]) -> dict[str, str]:
+    """The entries that these files would get, even those that git ignores or is told to trust.
+
+    A file that a sparse checkout leaves out counts as what the index has.
+    """
+    if not paths:
+        return {}
+    top = repository.top
+    with scratch_index(repository) as index:
+        listed = _listed(top, index)
+        there = {path for path in paths if _is_file(top, path)}
+        known = [Change(path, ABSENT, listed[path][0]) for path in there & listed.keys()]
+        update_index(top, known, index)  # which drops their flags and times
+        _read_files(top, there, index)
+        found = _listed(top, index)
+    return {
+        path: found[path][0]
+        for path in found.keys() & paths
+        if path in there or found[path][1] == "S"
+    }
 
 
 def update_index(top: str, changes: Iterable[Change], index: Mapping[str, str] | None) -> None:
