@@ -6,22 +6,29 @@ The commit hook loads this, so what most plans do not need is imported late.
 from __future__ import annotations
 
 import os
-import re
+from functools import cached_property
 
 from leopold_hooks.errors import InputError, LeopoldError
 from leopold_hooks.git.run import GitError, git, git_bytes
 from leopold_hooks.graph.finding import Finding
 from leopold_hooks.graph.report import Report
+from leopold_hooks.graph.task_checks import tasks_matter
 from leopold_hooks.graph.validate import validate
 from leopold_hooks.graph.warn import unrunnable, warn
+from leopold_hooks.guard.harmless import is_plain_build
 from leopold_hooks.parsing.plan.model import Item, Plan
 from leopold_hooks.parsing.plan.read import parse_plan
 from leopold_hooks.parsing.text import decode, one_line
 from leopold_hooks.store.plan_file import MAX_BYTES, edit_plan
 from leopold_hooks.store.project import FOLDER, WORKTREES, Project, find_project
 
-# Loading the guard costs more than checking a plan, so it is asked only about these commands.
-_WATCHED = r"\bgit\b|leopold|\brm\b|-delete"
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from leopold_hooks.graph.tasks import Tasks
+
+# What a run would not refuse, or not for the plan's fault: `discard` hangs on the work tree at that
+# time, `external` holds no command of the person's own, and `error` is a mistake in the settings.
+_NOT_FOR_PLANS = ("discard", "external", "error")
 
 
 def nearest_plan() -> str:
@@ -144,27 +151,23 @@ class _Guard:
 
     def __init__(self, project: Project | None) -> None:
         self._project = project
-        self._watched: re.Pattern[str] | None = None
         self._rules: dict[str, str | None] = {}
 
     def refuses(self, command: str) -> str | None:
-        if self._watched is None:
-            self._watched = re.compile("|".join([_WATCHED, *map(re.escape, self._denied())]))
-        if not self._watched.search(command):
+        if is_plain_build(command) and not self._has_deny_lines:
             return None
         if command not in self._rules:
             self._rules[command] = self._judge(command)
         return self._rules[command]
 
-    def _denied(self) -> list[str]:
-        """The programs in the project's `deny:` lines."""
+    @cached_property
+    def _has_deny_lines(self) -> bool:
         from leopold_hooks.store.settings import load_settings
 
         try:
-            rules = load_settings(self._project, keys=["deny"]).deny if self._project else ()
+            return bool(self._project and load_settings(self._project, keys=["deny"]).deny)
         except InputError:
-            return []  # not the plan's fault, and the run will say so
-        return [os.path.basename(word) for rule in rules for word in rule.split()[:1]]
+            return False  # not the plan's fault, and the run will say so
 
     def _judge(self, command: str) -> str | None:
         from leopold_hooks.guard.judge import judge_command
@@ -174,18 +177,27 @@ class _Guard:
             verdict = judge_command(command, cwd, self._project, locked=True)
         except InputError:
             return None
-        return verdict.rule if verdict.refusal and verdict.rule != "discard" else None
+        return verdict.rule if verdict.refusal and verdict.rule not in _NOT_FOR_PLANS else None
 
 
 def check_plan(
-    path: str, text: str, plan: Plan, project: Project | None = None, since: str | None = None
+    path: str,
+    text: str,
+    plan: Plan,
+    project: Project | None = None,
+    since: str | None = None,
+    tasks: Tasks | None = None,
 ) -> Report:
     """`since` is the revision to compare with. Without it, `HEAD` is, if the plan is in it."""
     project = project or find_project(os.path.dirname(path) or os.curdir)
+    if tasks is None and tasks_matter(plan):
+        from leopold_hooks.graph.tasks import group_tasks
+
+        tasks = group_tasks(plan)
     diagnostics = validate(plan)
     has_loop = any(finding.code == "cycle" for finding in diagnostics)
     warnings = [
         *retargeted_since(since, path, text, plan),
-        *warn(plan, _Guard(project).refuses, has_loop=has_loop),
+        *warn(plan, _Guard(project).refuses, has_loop=has_loop, tasks=tasks),
     ]
     return Report(diagnostics, sorted(warnings, key=lambda finding: finding.line))

@@ -1,5 +1,6 @@
 import click
 
+from leopold_hooks.parsing.settings import SHAPES
 from leopold_hooks.plan_view import show_plans
 
 
@@ -13,8 +14,15 @@ from leopold_hooks.plan_view import show_plans
 @click.option("--strict", is_flag=True, help="Fail on warnings too.")
 @click.option("--fix", is_flag=True, help="Renumber references to items that have moved.")
 @click.option("--since", metavar="REV", help="Look for moves since this commit, not since HEAD.")
+@click.option(
+    "--shape",
+    type=click.Choice(["auto", *SHAPES], case_sensitive=False),
+    help="How boxes are grouped into tasks.",
+)
 @click.option("--hook", is_flag=True, help="Quietly check all plans here and below; none is fine.")
-def command(plans: tuple[str, ...], plan: tuple[str, ...], since: str | None, **on: bool) -> int:
+def command(
+    plans: tuple[str, ...], plan: tuple[str, ...], since: str | None, shape: str | None, **on: bool
+) -> int:
     """Check a plan and draw it.
 
     Without PLAN, it is the nearest .leopold/PLAN.md. Exits 1 if the plan cannot run, and 2 if it
@@ -25,4 +33,4 @@ def command(plans: tuple[str, ...], plan: tuple[str, ...], since: str | None, **
       leopold graph
       leopold graph --fix docs/migration.md
     """
-    return show_plans([*plans, *plan], {name for name, is_on in on.items() if is_on}, since)
+    return show_plans([*plans, *plan], {name for name, is_on in on.items() if is_on}, since, shape)

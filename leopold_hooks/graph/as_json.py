@@ -10,6 +10,7 @@ from json.encoder import encode_basestring_ascii as quoted
 
 from leopold_hooks.graph.finding import Finding
 from leopold_hooks.graph.report import Report
+from leopold_hooks.graph.tasks import Tasks, group_tasks
 from leopold_hooks.parsing.plan.model import Item, Plan, Route
 
 _FINDING_FIELDS = ("code", "line", "index", "items", "target", "key", "message", "fix")
@@ -45,8 +46,27 @@ def _findings(findings: list[Finding], **extra: str) -> str:
     return json.dumps([{k: v for k, v in row if v is not None} | extra for row in rows])
 
 
-def as_json(path: str, plan: Plan, report: Report) -> str:
+def _numbers(numbers: tuple[int, ...]) -> str:
+    return str(numbers[0]) if len(numbers) == 1 else ", ".join(map(str, numbers))
+
+
+def _tasks(tasks: Tasks) -> str:
+    rows, after, written = [], tuple[int, ...](), ""
+    is_each_box = tasks.shape == "box"
+    for task in tasks.items:
+        if task.after is not after:  # the tasks of a phase share it
+            after, written = task.after, _numbers(task.after)
+        boxes = task.index if is_each_box else _numbers(task.boxes)
+        rows.append(
+            f'{{"index": {task.index}, "items": [{boxes}],'
+            f' "after": [{written}], "optional": {"true" if task.is_optional else "false"}}}'
+        )
+    return ", ".join(rows)
+
+
+def as_json(path: str, plan: Plan, report: Report, tasks: Tasks | None = None) -> str:
     """One line, so that several plans give JSON Lines."""
+    tasks = tasks or group_tasks(plan)
     edges = [
         f'{{"from": {earlier}, "to": {item.index}, "kind": "after"}}'
         for item in plan.items
@@ -56,5 +76,6 @@ def as_json(path: str, plan: Plan, report: Report) -> str:
     return (
         f'{{"plan": {quoted(path)}, "nodes": [{", ".join(map(_node, plan.items))}],'
         f' "edges": [{", ".join(edges)}], "diagnostics": {_findings(report.diagnostics)},'
-        f' "warnings": {_findings(report.warnings, severity="warning")}}}'
+        f' "warnings": {_findings(report.warnings, severity="warning")},'
+        f' "shape": "{tasks.shape}", "tasks": [{_tasks(tasks)}]}}'
     )

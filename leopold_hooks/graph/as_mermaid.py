@@ -3,9 +3,14 @@
 from __future__ import annotations
 
 import re
+from itertools import groupby
 
 from leopold_hooks.graph.finding import clipped
 from leopold_hooks.parsing.plan.model import Item, Plan
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
 
 _SHAPES = {
     "work": ("[", "]"),
@@ -36,6 +41,21 @@ def _node(item: Item) -> str:
     return f"    n{item.index}{opening}{label}{closing}{':::done' if item.done else ''}"
 
 
+def _waits(items: list[Item]) -> Iterator[str]:
+    """Where many wait for the same many, as behind a phase, the arrows meet in one point."""
+    for after, run in groupby(items, lambda item: item.after):
+        waiting = list(run)
+        if len(after) > 1 and len(waiting) > 1 and waiting[1].after is after:
+            point = f"p{waiting[0].index}"
+            yield f'    {point}((" "))'
+            yield from (f"    n{earlier} --- {point}" for earlier in after)
+            yield from (f"    {point} --> n{item.index}" for item in waiting)
+        else:
+            yield from [
+                f"    n{earlier} --> n{item.index}" for item in waiting for earlier in after
+            ]
+
+
 def as_mermaid(plan: Plan) -> str:
     items = plan.items
     routes = [(item.index, route) for item in items for route in item.routes]
@@ -46,7 +66,7 @@ def as_mermaid(plan: Plan) -> str:
         "graph TD",
         *map(_node, items),
         *[f'    n{target}>"{target or "?"} · no such item"]' for target in missing],
-        *[f"    n{earlier} --> n{item.index}" for item in items for earlier in item.after],
+        *_waits(items),
         *[f"    n{index} -.->|{labels[route.when]}| n{route.target}" for index, route in routes],
     ]
     if any(item.done for item in items):

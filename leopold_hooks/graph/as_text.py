@@ -5,6 +5,7 @@ from __future__ import annotations
 from unicodedata import combining, east_asian_width
 
 from leopold_hooks.graph.report import BOLD, CYAN, DIM, GREEN, painted
+from leopold_hooks.graph.tasks import Tasks
 from leopold_hooks.parsing.plan.model import Item, Plan
 from leopold_hooks.parsing.text import one_line
 
@@ -62,24 +63,74 @@ def _headline(item: Item, columns: int, colour: bool) -> str:
     return after + kind + text
 
 
+def _ranges(numbers: tuple[int, ...]) -> str:
+    """`1-3, 5`."""
+    present = set(numbers)
+    firsts = [number for number in numbers if number - 1 not in present]
+    lasts = [number for number in numbers if number + 1 not in present]
+    return ", ".join(str(a) if a == b else f"{a}-{b}" for a, b in zip(firsts, lasts, strict=True))
+
+
+def _task_row(tasks: Tasks, task: Item, above: Item | None, columns: int) -> tuple[str, list[str]]:
+    """It says what a task waits for only where that is not simply the task above."""
+    after = ""
+    if above and task.after and task.after is above.after:
+        after = f"(beside {above.index}) "
+    elif above and task.after not in ((), (above.index,)):
+        after = f"(after {_ranges(task.after)}) "
+    headline = _fitted(f"{after}{'(optional) ' if task.is_optional else ''}{task.text}", columns)
+    if len(task.boxes) == 1:
+        return headline, []
+    boxes = f"boxes {_ranges(task.boxes)}"
+    ticked = sum(tasks.plan.items[box - 1].done for box in task.boxes)
+    if 0 < ticked < len(task.boxes):
+        boxes += f", {ticked} ticked"
+    if task.optional_boxes:
+        boxes += f"; optional: {_ranges(task.optional_boxes)}"
+    return headline, [_fitted(boxes, columns - len("└─ "))]
+
+
+def _summary(items: list[Item], noun: str) -> str:
+    required = [item for item in items if not item.is_optional]
+    count, done = len(required), sum([item.done for item in required])
+    optional = f", and {len(items) - count} optional" if count < len(items) else ""
+    return f": {count} {noun}{'' if count == 1 else 's'}, {done} done{optional}"
+
+
 def as_text(path: str, plan: Plan, columns: int = 80, colour: bool = False) -> str:
-    count, done = len(plan.items), sum([item.done for item in plan.items])
-    summary = f": {count} item{'' if count == 1 else 's'}, {done} done"
+    """Given `Tasks`, it draws those, and says how the plan was read."""
+    tasks = plan if isinstance(plan, Tasks) and plan.shape != "box" else None
+    summary = _summary(plan.items, "task" if tasks else "item")
     lines = [_fitted(path, columns - len(summary)) + summary]
-    digits, heading = len(str(count)), None
+    if isinstance(plan, Tasks):
+        lines.append(painted(plan.reading, DIM, colour))
+    digits = len(str(len((tasks.plan if tasks else plan).items)))
     boxes = ("[ ]", painted("[x]", GREEN, colour))
     margin = " " * (digits + len(" [ ] "))
     room = columns - len(margin)
     twig_room = room - len("├─ ")
+    heading, above = None, None
     for item in plan.items:
         if item.heading != heading:
             heading = item.heading
             lines += ["", painted(_fitted(heading, columns), BOLD, colour)] if heading else [""]
-        number = str(item.index).rjust(digits)
-        lines.append(f"{number} {boxes[item.done]} {_headline(item, room, colour)}")
-        if twigs := _twigs(item, twig_room):
+        if tasks:
+            if item.group and item.group != (above and above.group):
+                group = _fitted(tasks.plan.items[item.group - 1].text, room)
+                lines.append(painted(f"{item.group:>{digits}}     {group}", DIM, colour))
+            headline, twigs = _task_row(tasks, item, above, room)
+        else:
+            headline, twigs = _headline(item, room, colour), _twigs(item, twig_room)
+        lines.append(f"{str(item.index).rjust(digits)} {boxes[item.done]} {headline}")
+        if twigs:
             last = twigs.pop()
             for twig in twigs:
                 lines.append(f"{margin}├─ {twig}")
             lines.append(f"{margin}└─ {last}")
+        above = item
+    if tasks and tasks.outside:
+        lines += ["", painted("In no task, and left to you", BOLD, colour)]
+        lines += [
+            f"{b.index:>{digits}} {boxes[b.done]} {_fitted(b.text, room)}" for b in tasks.outside
+        ]
     return "\n".join(lines)

@@ -5,16 +5,12 @@ from __future__ import annotations
 import re
 
 from leopold_hooks.graph.structure import Structure
-from leopold_hooks.parsing.plan.model import Heading, Item, Plan
+from leopold_hooks.parsing.plan.model import Heading, Item
 
 # These patterns are compiled on first use, which a plan with markers never reaches.
-TASK_HEADING = (
-    r"(?i)(?:\[[xp]\]|[\W_])*+(?:[\d.]++\s++)?(?:optional\W++)?"
-    r"(?:task|iteration)[\s#:_-]*+(?:[a-z]{1,2}[.-]?)?\d[\d.]*+"
-)
 _TRIMMING = r"(?:\[P\]|\(P\)|[\W_])*+"  # emphasis, brackets and emoji
 _ID = rf"{_TRIMMING}(T-?(?=\d)|[A-Z]{{1,8}}+(?:-(?=\d)|(?=\d\d)))\d++[a-z]?(?![^\W_])"
-_NUMBER = rf"{_TRIMMING}((?i:task|step)\s++)?(\d++)(\.\d++)?[.\d]*+[a-z]?(?![^\s):*_])"
+_NUMBER = rf"{_TRIMMING}((?i:task|step)\s++)?(\d++)(\.\d++)?[.\d]*+[a-z]?(?![^\s):：*_])"
 _ORDERED_BULLET = r"\s*+(\d++)[.)]"
 
 
@@ -29,60 +25,63 @@ class Bundle:
         self.heading = heading  # of a section
 
 
-def first_marked(plan: Plan) -> Item | None:
-    """The first box with a marker that only makes sense if each box is a task."""
-    for box in plan.items:
-        if box.after_written or box.kind_line or box.routes or box.emits or box.needs:
+def _steers(box: Item) -> bool:
+    return bool(box.routes or box.emits or box.needs or not box.traits.is_work)
+
+
+def first_marked(structure: Structure, *, is_overridden: bool) -> Item | None:
+    """The first box with a marker that makes each box a task.
+
+    No other shape can stand in for a kind, a route or a signal: a `@human` would go to an agent.
+    """
+    for box in structure.plan.items:
+        is_marked = (box.after_written or box.kind_line) and not is_overridden
+        if _steers(box) or (is_marked and not structure.is_promoted(box)):
             return box
     return None
 
 
-def task_headings(structure: Structure) -> list[Heading]:
-    return [heading for heading in structure.headings if re.match(TASK_HEADING, heading.text)]
-
-
-def number_of(plan: Plan, box: Item) -> tuple[str, str]:
+def _number_of(structure: Structure, box: Item) -> tuple[str, str]:
     """`("2", "")` for `2.`, `("2", ".1")` for `2.1` and `2.1.3`, and two empty texts for none."""
     if found := re.match(_NUMBER, box.text):
         # `Task 2` says that it is a task, so no `2.1` makes a group of it.
         return (f"task {found[2]}" if found[1] and not found[3] else found[2]), found[3] or ""
-    bullet = re.match(_ORDERED_BULLET, plan.lines[box.line - 1])
+    bullet = re.match(_ORDERED_BULLET, structure.plan.lines[box.line - 1])
     return (bullet[1] if bullet else ""), ""
 
 
-def are_mostly_numbered(plan: Plan, bundles: list[Bundle]) -> bool:
-    return 2 * sum(bool(number_of(plan, each.boxes[0])[0]) for each in bundles) > len(bundles)
+def are_mostly_numbered(structure: Structure, bundles: list[Bundle]) -> bool:
+    numbered = [each for each in bundles if _number_of(structure, each.boxes[0])[0]]
+    return 2 * len(numbered) > len(bundles)
 
 
-def _with_ids(plan: Plan) -> set[int]:
+def by_section(structure: Structure, boxes: list[Item]) -> list[Bundle]:
+    """Of two such headings, one under the other, a box belongs to the nearer."""
+    headings, bundles = set(structure.task_headings), dict[Heading, Bundle]()
+    for box in boxes if headings else ():
+        heading = next((h for h in structure.headings_over(box.line) if h in headings), None)
+        if heading in bundles:
+            bundles[heading].boxes.append(box)
+        elif heading:
+            bundles[heading] = Bundle(box, heading=heading)
+    return list(bundles.values())
+
+
+def _with_ids(boxes: list[Item]) -> set[int]:
     """Beside `T001` and its kind, an `SC-001` is a criterion and no task."""
-    starts = {box.index: found[1] for box in plan.items if (found := re.match(_ID, box.text))}
+    match = re.compile(_ID).match
+    starts = {box.index: found[1] for box in boxes if (found := match(box.text))}
     usual = {index for index, start in starts.items() if start in ("T", "T-")}
     return usual if 2 * len(usual) > len(starts) else set(starts)
 
 
-def by_section(structure: Structure) -> list[Bundle]:
-    """Of two such headings, one under the other, a box belongs to the nearer."""
-    headings, bundles = set(task_headings(structure)), list[Bundle]()
-    for box in structure.plan.items if headings else ():
-        heading = next(
-            (each for each in structure.headings_over(box.line) if each in headings), None
-        )
-        if bundles and bundles[-1].heading is heading:
-            bundles[-1].boxes.append(box)
-        elif heading:
-            bundles.append(Bundle(box, heading=heading))
-    return bundles
-
-
-def by_id(structure: Structure) -> list[Bundle]:
+def by_id(structure: Structure, boxes: list[Item]) -> list[Bundle]:
     """A box without an id belongs to the task that it is nested in, or groups those in it."""
-    items, with_ids = structure.plan.items, _with_ids(structure.plan)
-    bundles, owners = list[Bundle](), dict[int, Bundle]()
-    for box in items:
+    with_ids, bundles, owners = _with_ids(boxes), list[Bundle](), dict[int, Bundle]()
+    for box in boxes:
         owner = owners.get(box.parent)
         if box.index in with_ids:
-            group = items[box.parent - 1] if box.parent and not owner else None
+            group = structure.plan.items[box.parent - 1] if box.parent and not owner else None
             bundles.append(owners.setdefault(box.index, Bundle(box, group)))
         elif owner:
             owners[box.index] = owner
@@ -90,31 +89,38 @@ def by_id(structure: Structure) -> list[Bundle]:
     return bundles
 
 
-def _groups(plan: Plan) -> dict[int, Item]:
+def _subtasks(structure: Structure, boxes: list[Item]) -> dict[Item, Item]:
     """For each box like `2.1`, the box `2.` that it follows."""
-    groups, latest, latest_number = {}, None, ""
-    for box in plan.items:
-        major, minor = number_of(plan, box)
+    subtasks, latest, latest_number = {}, None, ""
+    for box in boxes:
+        major, minor = _number_of(structure, box)
         if major and not minor and not box.parent:
             latest, latest_number = box, major
         elif latest and minor and major == latest_number and box.parent in (0, latest.index):
-            groups[box.index] = latest
-    return groups
+            subtasks[box] = latest
+    return subtasks
 
 
-def by_list(structure: Structure) -> list[Bundle]:
+def by_list(structure: Structure, boxes: list[Item]) -> list[Bundle]:
     """The steps of a `[-]` or `[~]` line are passed over with it, unless it is only a group."""
-    plan, groups = structure.plan, _groups(structure.plan)
-    group_boxes = {group.index: group for group in groups.values()}
+    subtasks = _subtasks(structure, boxes)
+    # A box that describes work, and has only optional subtasks, is the one that does the work.
+    groups = {
+        head.index: head
+        for box, head in subtasks.items()
+        if not head.details
+        or box.index not in structure.optional
+        or head.index in structure.optional
+    }
     bundles, owners = list[Bundle](), dict[int, Bundle]()
-    for box in plan.items:
-        if box.index in group_boxes:
+    for box in boxes:
+        if box.index in groups:
             continue
-        if owner := owners.get(box.parent):
+        if box not in subtasks and (owner := owners.get(box.parent)):
             owners[box.index] = owner
             owner.boxes.append(box)
-        elif box.line not in structure.in_passed_over or number_of(plan, box)[1]:
-            group = groups.get(box.index) or group_boxes.get(box.parent)
+        elif box.line not in structure.in_passed_over or _number_of(structure, box)[1]:
+            group = groups.get(subtasks[box].index if box in subtasks else box.parent)
             bundles.append(owners.setdefault(box.index, Bundle(box, group)))
     return bundles
 
@@ -122,16 +128,22 @@ def by_list(structure: Structure) -> list[Bundle]:
 BUNDLERS = {"section": by_section, "id": by_id, "list": by_list}
 
 
-def detect(structure: Structure) -> tuple[str, list[Bundle]]:
+def _has_bare_sections(structure: Structure, boxes: list[Item]) -> bool:
+    """Whether the work is told under Task headings, so that a checklist beside them is not it."""
+    headings = [each for each in structure.task_headings if not structure.is_title(each)]
+    return len(headings) > 1 or any(not boxes or h.line < boxes[0].line for h in headings)
+
+
+def detect(structure: Structure, boxes: list[Item]) -> tuple[str, list[Bundle]]:
     """The first shape that fits a plan without markers, and its tasks."""
-    if sections := by_section(structure):
+    if sections := by_section(structure, boxes):
         return "section", sections
-    plan, with_ids = structure.plan, by_id(structure)
-    others = len(plan.items) - sum(len(each.boxes) for each in with_ids)
-    if len(with_ids) > others - len({each.group for each in with_ids} - {None}):
+    with_ids = by_id(structure, boxes)
+    # Steps in a task, and boxes that group tasks, count for neither side.
+    inside = {box for each in with_ids for box in (*each.boxes, each.group) if box}
+    if len(with_ids) > len(boxes) - len(inside):
         return "id", with_ids
-    listed = by_list(structure)
-    # Under Task headings without boxes, a closing checklist is not the work.
-    if len(task_headings(structure)) > 1 and not are_mostly_numbered(plan, listed):
+    listed = by_list(structure, boxes)
+    if _has_bare_sections(structure, boxes) and not are_mostly_numbered(structure, listed):
         return "section", []
     return "list", listed

@@ -4,15 +4,19 @@ from __future__ import annotations
 
 import re
 
-from leopold_hooks.graph.finding import Finding, clipped, named
+from leopold_hooks.graph.finding import Finding, clipped, listed, named
 from leopold_hooks.graph.spelling import Speller
+from leopold_hooks.parsing.plan.fences import hidden_boxes
 from leopold_hooks.parsing.plan.inline import masked
 from leopold_hooks.parsing.plan.markers import AFTER, BULLET, TARGET, is_marker_line
 from leopold_hooks.parsing.plan.model import KINDS, Item, Plan
+from leopold_hooks.parsing.plan.outline import LEGEND
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
+
+    from leopold_hooks.graph.tasks import Tasks
 
 # These patterns are compiled on first use, which most plans never reach.
 _AT_WORD = r"(?:^[*_]{1,2}@|@(?<!\S@))([A-Za-z]++)(?=[*_]{0,2}(?:[:(=\s]|$))"
@@ -27,7 +31,7 @@ _LIKE_CHECKBOX = (
 )
 
 _ANYWHERE = ("on", "emit", "needs", "scenario")
-_MARKERS = Speller((*KINDS, "node", *_ANYWHERE))
+_MARKERS = Speller((*KINDS, "node", "allow", *_ANYWHERE))
 _AFTER_WORDS = Speller(("after", "deps", "depends", "requires", "needs"))
 _SYNONYMS = {
     **dict.fromkeys(("after", "deps", "depends"), "(after: N)"),
@@ -107,6 +111,9 @@ def _why_no_item(box: re.Match[str]) -> tuple[str, str] | None:
     is_box = mark is None or mark.strip() in ("", "x", "X")
     if (box["link"] and mark != " ") or not (box["bullet"] or (is_box and mark != "")):
         return None
+    is_tag = not is_box and mark.isupper() and mark != "V"  # `[P]`, while a V is a tick
+    if is_tag or re.match(LEGEND, box.string[box.end() :]):
+        return None
     if box["quote"]:
         return "it is inside a quotation", "Remove the `>`, or put an example in a code fence."
     if mark not in (" ", "x", "X"):
@@ -134,24 +141,41 @@ def _not_an_item(line: int, index: int, text: str) -> Iterator[Finding]:
         yield Finding("not-an-item", line, index, message, reason[1])
 
 
-def _outside_items(plan: Plan) -> Iterator[Finding]:
+def _is_read_by_a_task(tasks: Tasks | None, line: int, text: str) -> bool:
+    is_for_tasks = text.lower().startswith(("@scenario", "@allow"))
+    return bool(tasks and tasks.shape != "box" and is_for_tasks and tasks.covers(line))
+
+
+def _hidden_by_nested_fences(plan: Plan) -> Iterator[Finding]:
+    for fence, lines in hidden_boxes(plan).items():
+        where = f"box on line {lines[0]}" if len(lines) == 1 else f"boxes on lines {listed(lines)}"
+        message = f"This code fence holds another of the same length, which hides the {where}."
+        fix = "Open and close the outer fence with one more backtick or tilde than the inner one."
+        yield Finding("not-an-item", fence, 0, message, fix)
+
+
+def _outside_items(plan: Plan, tasks: Tasks | None) -> Iterator[Finding]:
     for line, raw in plan.loose:
         text = masked(raw).strip()
         yield from _not_an_item(line, 0, raw.strip())
         if text[:1] in ("@", "(") and is_marker_line(text):
+            if _is_read_by_a_task(tasks, line, text):
+                continue
             code = "ignored-after" if text[0] == "(" else "unknown-marker"
             message = f'"{clipped(raw)}" belongs to no item, so it has no effect.'
             yield Finding(code, line, 0, message, "Indent it, right below its item.")
         elif text[:1] == "@":
             yield from _unknown_markers(line, 0, text)
-    if plan.unclosed:
+    hidden = list(_hidden_by_nested_fences(plan))
+    yield from hidden
+    if plan.unclosed and not hidden:
         line, mark = plan.unclosed
         what, closer = ("comment", "-->") if mark == "<!--" else ("code fence", clipped(mark))
         message = f"This {what} is never closed, so the checkboxes below it are not items."
         yield Finding("not-an-item", line, 0, message, f"End it with a line of {closer}")
 
 
-def slips(plan: Plan) -> Iterator[Finding]:
+def slips(plan: Plan, tasks: Tasks | None = None) -> Iterator[Finding]:
     """`ignored-after`, `unknown-marker` and `not-an-item`."""
     may_hold_a_slip = re.compile(r"[@:)\]}）]").search
     for item in plan.items:
@@ -164,4 +188,4 @@ def slips(plan: Plan) -> Iterator[Finding]:
         for line, text in item.prose:
             yield from _not_an_item(line, item.index, text)
             yield from _in_text(line, item.index, text)
-    yield from _outside_items(plan)
+    yield from _outside_items(plan, tasks)

@@ -9,10 +9,18 @@ from functools import cached_property
 from leopold_hooks.parsing.plan.fences import meant_as_code
 from leopold_hooks.parsing.plan.markers import BULLET
 from leopold_hooks.parsing.plan.model import Heading, Item, Line, Plan, Span
-from leopold_hooks.parsing.plan.outline import indent_of
+from leopold_hooks.parsing.plan.outline import LEGEND, indent_of
+
+#: Promoted proposals go under this heading, where each is a task whatever the plan's shape.
+PROMOTED = "Promoted proposals"
 
 # These patterns are compiled on first use, which a plan with markers never reaches.
-_PASSED_OVER = rf"\s*+(?:{BULLET})++\[[-~]\](?!\()"
+TASK_HEADING = (
+    r"(?i)(?:\[[xp]\]|[\W_])*+(?:[\d.]++\s++)?(?:optional\W++)?"
+    r"(?:task|iteration)[\s#:_-]*+(?:[a-z]{1,2}[.-]?)?\d[\d.]*+"
+)
+_OPTIONAL = r"(?i)[\W_]*+optional(?![^\W_])"
+_PASSED_OVER = rf"\s*+(?:{BULLET})++\[[-~]\](?!\(|{LEGEND})"
 _STARRED = r"[^\[]*+\[.\]\\?\*(?!\S)"
 
 
@@ -31,9 +39,32 @@ class Structure:
             heading = heading.parent
         return chain
 
-    def is_starred(self, box: Item) -> bool:
-        line = self.plan.lines[box.line - 1]
-        return "*" in line and bool(re.match(_STARRED, line))
+    def is_title(self, heading: Heading) -> bool:
+        """Whether it is the first heading, and has the whole plan under it."""
+        is_first = heading.level == 1 and heading is self.headings[0]
+        return is_first and heading is self.headings_over(len(self.plan.lines))[-1]
+
+    @cached_property
+    def task_headings(self) -> list[Heading]:
+        return [heading for heading in self.headings if re.match(TASK_HEADING, heading.text)]
+
+    @staticmethod
+    def is_promoted(box: Item) -> bool:
+        return box.heading == PROMOTED
+
+    @cached_property
+    def optional(self) -> set[int]:
+        """The boxes marked `[ ]*` or under an Optional heading, and all that are nested in them."""
+        headings = {
+            h for h in self.headings if re.match(_OPTIONAL, h.text) and not self.is_title(h)
+        }
+        is_starred, optional = re.compile(_STARRED).match, set[int]()
+        for box in self.plan.items:
+            over = self.headings_over(box.line) if headings and not self.is_promoted(box) else ()
+            is_inherited = box.parent in optional or not headings.isdisjoint(over)
+            if is_inherited or is_starred(self.plan.lines[box.line - 1]):
+                optional.add(box.index)
+        return optional
 
     @cached_property
     def passed_over(self) -> list[Line]:
@@ -77,10 +108,10 @@ class Structure:
         return self.trimmed(first, self._breaks[bisect_right(self._breaks, max(first, last))] - 1)
 
     def section_from(self, heading: Heading, inner: set[Heading]) -> Span:
-        """To the next heading that is not under this one, or that is one of `inner`."""
+        """To the next heading that is not under this one, or that starts other tasks."""
         for position in range(bisect_right(self._heading_lines, heading.line), len(self.headings)):
             other = self.headings[position]
-            if other.level <= heading.level or other in inner:
+            if other.level <= heading.level or other in inner or other.text == PROMOTED:
                 return self.trimmed(heading.line, other.line - 1)
         return self.trimmed(heading.line, len(self.plan.lines))
 

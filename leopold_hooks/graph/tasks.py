@@ -8,25 +8,23 @@ from functools import cached_property
 
 from leopold_hooks.graph.shapes import (
     BUNDLERS,
-    TASK_HEADING,
     Bundle,
     are_mostly_numbered,
+    by_list,
     detect,
     first_marked,
-    task_headings,
 )
-from leopold_hooks.graph.structure import Structure
-from leopold_hooks.parsing.plan.inline import masked
-from leopold_hooks.parsing.plan.markers import read_markers
-from leopold_hooks.parsing.plan.model import Heading, Item, Line, Plan, Span
+from leopold_hooks.graph.structure import TASK_HEADING, Structure
+from leopold_hooks.graph.task_order import put_in_file_order, put_in_phases
+from leopold_hooks.parsing.plan.markers import BULLET, read_markers
+from leopold_hooks.parsing.plan.model import Item, Line, Plan, Span
 
-_OPTIONAL = r"(?i)[\W_]*+optional(?![^\W_])"
-_PHASE = r"(?i)[\W_]*+(?:[\d.]++\s++)?phase[\s-]*+(?:[\d:]|(?:[ivx]++|[a-z])\b)"
-_TASK_IS = {
+_LOOSE_MARKER = rf"(?i)\s*+(?:{BULLET})?@(?:scenario|allow)"
+_TASKS_ARE = {
     "box": "each box is a task",
-    "section": "each Task or Iteration heading with boxes is a task",
-    "id": "each box with an id is a task",
-    "list": "a box and those nested in it are one task",
+    "section": "one task per Task heading",
+    "id": "one task per box with an id",
+    "list": "one task per outer box",
 }
 
 
@@ -43,9 +41,9 @@ class Tasks(Plan):
         self.plan = plan  # box by box
         self.items = items
         self.shape = shape
-        other = "" if shape == "box" else " box"
+        self.is_in_file_order = False
         #: How the plan was read, and how to have it read otherwise.
-        self.reading = f"Read as {shape}: {_TASK_IS[shape]}{remark}. Override with --shape{other}."
+        self.reading = f"Read as {shape}: {_TASKS_ARE[shape]}{remark}"
         self._structure = structure
 
     @cached_property
@@ -75,6 +73,11 @@ class Tasks(Plan):
         inside = self.task_of.keys() | self.groups.keys()
         return [box for box in self.plan.items if box.index not in inside]
 
+    def covers(self, line: int) -> bool:
+        """Whether the line is part of a task's text."""
+        position = bisect_right(self.items, line, key=lambda task: task.span[0])
+        return bool(position) and line <= self.items[position - 1].span[1]
+
     @property
     def passed_over(self) -> list[Line]:
         """The `[-]` and `[~]` lines."""
@@ -87,7 +90,12 @@ class Tasks(Plan):
             return []
         over = self._structure.headings_over
         used = {heading for task in self.items for heading in over(task.line)}
-        return [(h.line, h.text) for h in task_headings(self._structure) if h not in used]
+        sections = {over(task.span[0])[0] for task in self.items if task.is_section}
+        return [
+            (heading.line, heading.text)
+            for heading in self._structure.task_headings
+            if heading not in used and sections.isdisjoint(over(heading.line))
+        ]
 
     @cached_property
     def preamble_end(self) -> int:
@@ -98,7 +106,7 @@ class Tasks(Plan):
         if first.is_section:
             return first.span[0] - 1
         over = self._structure.headings_over(first.line)
-        if over and not _is_title(self._structure, over[0]):
+        if over and not self._structure.is_title(over[0]):
             return over[0].line - 1
         return (self._lines_over(first) or [first.line])[0] - 1
 
@@ -108,13 +116,20 @@ class Tasks(Plan):
         from leopold_hooks.parsing.plan.edit import item_keys, record_keys
         from leopold_hooks.parsing.plan.identity import wording
 
-        if self.shape != "section":
-            keys = item_keys(self.plan)
-            return [keys[task.index - 1] for task in self.items]
-        return record_keys(
-            f"section\n{_title_words(task.text)}\n{wording(self.plan.items[task.index - 1])}"
-            for task in self.items
-        )
+        boxes, own_keys = self.plan.items, item_keys(self.plan)
+        sections = [task for task in self.items if task.is_section]
+        identities = [
+            f"section\n{_title_words(t.text)}\n{wording(boxes[t.index - 1])}" for t in sections
+        ]
+        keys = dict(zip(sections, record_keys(identities), strict=True))
+        return [keys.get(task) or own_keys[task.index - 1] for task in self.items]
+
+    @property
+    def is_box_by_box(self) -> bool:
+        """Whether it runs as it would in shape `box`, which a plain checklist does too."""
+        is_plain = not any(task.after or task.is_optional for task in self.items)
+        is_flat = self.shape == "list" and is_plain and len(self.items) == len(self.plan.items)
+        return self.shape == "box" or is_flat
 
     def text_of(self, span: Span) -> str:
         return "\n".join(self.lines[span[0] - 1 : span[1]])
@@ -141,39 +156,22 @@ def _title_words(heading: str) -> str:
     return " ".join(re.findall(r"\w+", re.sub(TASK_HEADING, "", heading, count=1)))
 
 
-def _is_title(structure: Structure, heading: Heading) -> bool:
-    """Whether it is the first heading, and has the whole plan under it."""
-    last = structure.headings_over(len(structure.plan.lines))
-    return heading.level == 1 and heading is structure.headings[0] and heading is last[-1]
-
-
-def _optional_boxes(structure: Structure) -> set[int]:
-    """Those marked `[ ]*` or under an Optional heading, and all that are nested in them."""
-    headings = {
-        heading
-        for heading in structure.headings
-        if re.match(_OPTIONAL, heading.text) and not _is_title(structure, heading)
-    }
-    optional: set[int] = set()
-    for box in structure.plan.items:
-        is_under = headings and not headings.isdisjoint(structure.headings_over(box.line))
-        if is_under or box.parent in optional or structure.is_starred(box):
-            optional.add(box.index)
-    return optional
-
-
 def _loose_markers(structure: Structure, span: Span) -> list[Item]:
     """An item that stands for the lines of the span that belong to no box, if they hold markers."""
     lines = structure.loose_in(span)
-    if not any("@" in text for _, text in lines):
+    if not any(re.match(_LOOSE_MARKER, text) for _, text in lines):
         return []
     holder = Item(0, 0, False, "", "", 0)
-    holder.below = lines
+    # Prose that only mentions a marker must not grant anything.
+    holder.below = [
+        (n, text) for n, text in lines if "@" not in text or re.match(_LOOSE_MARKER, text)
+    ]
     read_markers(holder, set())
     return [holder]
 
 
-def _task(structure: Structure, bundle: Bundle, span: Span, optional: set[int]) -> Task:
+def _task(structure: Structure, bundle: Bundle, span: Span) -> Task:
+    optional = structure.optional
     first, boxes, group = bundle.boxes[0], bundle.boxes, bundle.group
     task = Task(first.index, first.line, False, first.text, first.heading, first.parent)
     task.span, task.boxes = span, tuple(box.index for box in boxes)
@@ -193,10 +191,9 @@ def _task(structure: Structure, bundle: Bundle, span: Span, optional: set[int]) 
     return task
 
 
-def _tasks(structure: Structure, bundles: list[Bundle]) -> list[Task]:
-    optional = _optional_boxes(structure)
+def _tasks(structure: Structure, bundles: list[Bundle]) -> list[Item]:
     sections = {bundle.heading for bundle in bundles if bundle.heading}
-    tasks = []
+    tasks: list[Item] = []
     for bundle in bundles:
         last = max(box.span[1] for box in bundle.boxes)
         if bundle.heading:
@@ -204,7 +201,7 @@ def _tasks(structure: Structure, bundles: list[Bundle]) -> list[Task]:
             span = start, max(end, last)
         else:
             span = structure.text_from(bundle.boxes[0].line, last)
-        tasks.append(_task(structure, bundle, span, optional))
+        tasks.append(_task(structure, bundle, span))
     return tasks
 
 
@@ -218,50 +215,48 @@ def _pass_on_markers(tasks: Tasks) -> None:
                 task.scenarios += group.scenarios
 
 
-def _company(structure: Structure, task: Task) -> object:
-    """What a task has in common with the neighbours that it may run beside."""
-    if not re.search(r"\[P\]|\(P\)", masked(task.text)):
-        return task
-    over = structure.headings_over(task.span[0])[task.is_section :]
-    return over[:1], task.group
-
-
-def _phases(structure: Structure, tasks: list[Task]) -> list[object]:
-    starts = [heading.line for heading in structure.headings if re.match(_PHASE, heading.text)]
-    return [bisect_right(starts, task.line) for task in tasks]
-
-
-def _chain(tasks: list[Task], stages: list[object]) -> None:
-    """Neighbours of one stage run together, after the stage before. They share one tuple."""
-    before: tuple[int, ...] = ()
-    current: list[int] = []
-    for position, task in enumerate(tasks):
-        if position and stages[position] != stages[position - 1]:
-            before, current = tuple(current), []
-        task.after = before
-        current.append(task.index)
+def _add_written_order(tasks: Tasks) -> None:
+    """An `(after:)` names boxes, and waits for the tasks that tick them."""
+    boxes = tasks.plan.items
+    for task in tasks.items:
+        named = [
+            earlier
+            for box in filter(None, (task.group, *task.boxes))
+            for number in boxes[box - 1].after
+            for earlier in tasks.groups.get(number) or (tasks.task_of.get(number, 0),)
+        ]
+        if named:
+            task.after = task.earlier_ones([*task.after, *named])
 
 
 def _box_by_box(structure: Structure, remark: str) -> Tasks:
+    """The plan's own items. Their spans grow by the prose and code that are not indented."""
     plan = structure.plan
+    for box in plan.items if plan.loose or plan.code_lines else ():
+        box.span = structure.text_from(*box.span)
     return Tasks(structure, "box", plan.items, remark)
 
 
 def group_tasks(plan: Plan, shape: str = "") -> Tasks:
     """The plan's tasks in this shape, or in the first one that fits."""
     structure = Structure(plan)
+    if marked := first_marked(structure, is_overridden=shape in BUNDLERS):
+        return _box_by_box(structure, f", as long as item {marked.index} has its marker.")
     if shape == "box":
-        return _box_by_box(structure, "")
-    if not shape and (marked := first_marked(plan)):
-        return _box_by_box(structure, f", as item {marked.index} has a marker")
-    shape, bundles = (shape, BUNDLERS[shape](structure)) if shape else detect(structure)
-    items = _tasks(structure, bundles)
-    if shape != "list" or are_mostly_numbered(plan, bundles):
-        stages, remark = [_company(structure, task) for task in items], ", in file order"
+        return _box_by_box(structure, ". Override: --shape auto")
+    own = [box for box in plan.items if not structure.is_promoted(box)]
+    promoted = by_list(structure, [box for box in plan.items if structure.is_promoted(box)])
+    shape, bundles = (shape, BUNDLERS[shape](structure, own)) if shape else detect(structure, own)
+    items = _tasks(structure, sorted(bundles + promoted, key=lambda each: each.boxes[0].index))
+    is_in_file_order = shape != "list" or are_mostly_numbered(structure, bundles)
+    if is_in_file_order:
+        put_in_file_order(structure, items)
+        order = ", in order"
     else:
-        stages = _phases(structure, items)
-        remark = ", phase by phase" if stages and stages[0] != stages[-1] else ""
-    _chain(items, stages)
-    tasks = Tasks(structure, shape, [*items], remark)
+        put_in_phases(structure, items)
+        order = ", phase by phase" if items and items[-1].after else ""
+    tasks = Tasks(structure, shape, items, f"{order}. Override: --shape box")
+    tasks.is_in_file_order = is_in_file_order
+    _add_written_order(tasks)
     _pass_on_markers(tasks)
     return tasks

@@ -6,12 +6,15 @@ from leopold_hooks.graph.branch_checks import branch_warnings
 from leopold_hooks.graph.finding import Finding, clipped, named
 from leopold_hooks.graph.signal_checks import impossible_values, invalid_signals
 from leopold_hooks.graph.slips import slips
+from leopold_hooks.graph.task_checks import missing_tasks
 from leopold_hooks.parsing.plan.markers import marker_in_command
 from leopold_hooks.parsing.plan.model import Item, Plan
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterator
+
+    from leopold_hooks.graph.tasks import Tasks
 
     Refuses = Callable[[str], str | None]  # the name of the guard's rule that refuses a command
 
@@ -39,16 +42,15 @@ def _locked_tools(plan: Plan, refuses: Refuses) -> Iterator[Finding]:
             yield Finding("locked-tool", item.command_line, item.index, message, problem[1])
 
 
-def warn(plan: Plan, refuses: Refuses, *, has_loop: bool) -> list[Finding]:
+def warn(
+    plan: Plan, refuses: Refuses, *, has_loop: bool, tasks: Tasks | None = None
+) -> list[Finding]:
     """All warnings that the plan alone gives rise to. `retargeted` needs an older plan too."""
-    findings = [
-        *slips(plan),
+    return [
+        *slips(plan, tasks),
         *invalid_signals(plan),
         *impossible_values(plan),
         *_locked_tools(plan, refuses),
         *([] if has_loop else branch_warnings(plan)),
+        *missing_tasks(plan, tasks),
     ]
-    if not plan.items:
-        fix = "Write each step as a checkbox: `- [ ] What to do`."
-        findings.append(Finding("empty-plan", 1, 0, "The plan has no items.", fix))
-    return findings

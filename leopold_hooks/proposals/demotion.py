@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from leopold_hooks.errors import InputError, LeopoldError
 from leopold_hooks.graph.finding import listed
+from leopold_hooks.graph.tasks import Tasks, group_tasks
 from leopold_hooks.parsing.plan.edit import item_keys
 from leopold_hooks.parsing.plan.identity import wording
 from leopold_hooks.parsing.plan.model import Item
@@ -48,6 +49,24 @@ def _is_one_plain_line(file: _PlanFile, item: Item) -> bool:
     return not (has_markers or has_more or has_comment or is_odd)
 
 
+def _grouping(tasks: Tasks, without: int = 0) -> object:
+    """How a plan is read, in a form that numbers play no part in."""
+    others = [(t.text, len(t.boxes), t.is_optional) for t in tasks.items if t.index != without]
+    return tasks.shape, tasks.is_in_file_order, others
+
+
+def _why_its_shape_keeps_it(file: _PlanFile, item: Item) -> str | None:
+    before, after = group_tasks(file.plan), group_tasks(parse_plan(_without(file, item)))
+    if before.is_box_by_box and after.is_box_by_box:
+        return None
+    task = before.by_number.get(item.index)
+    if task is None or task.span != (item.line, item.line):
+        return "it is not a task of one line, and a proposal is. Edit the plan"
+    if after.plan.items and _grouping(after) != _grouping(before, item.index):
+        return "without it the other boxes would be grouped or ordered otherwise. Edit the plan"
+    return None
+
+
 def _why_it_stays(file: _PlanFile, item: Item) -> str | None:
     plan = file.plan
     if item.done:
@@ -68,7 +87,7 @@ def _why_it_stays(file: _PlanFile, item: Item) -> str | None:
         return f"#E{min(loose)} is not among its (after:) items, so it would break. Edit the plan"
     if not _is_one_plain_line(file, item):
         return "a proposal is one line of plain work, and the rest would be lost. Edit the plan"
-    return None
+    return _why_its_shape_keeps_it(file, item)
 
 
 def _without(file: _PlanFile, item: Item) -> str:

@@ -6,6 +6,8 @@ from dataclasses import replace
 from itertools import count
 
 from leopold_hooks.errors import LeopoldError
+from leopold_hooks.graph.structure import PROMOTED
+from leopold_hooks.graph.tasks import group_tasks
 from leopold_hooks.parsing.plan.edit import append_item, item_keys
 from leopold_hooks.parsing.plan.model import Item, Plan
 from leopold_hooks.parsing.plan.placeholders import renumber_placeholders, without_reference_numbers
@@ -19,12 +21,22 @@ def gist(text: str) -> str:
     return " ".join(without_reference_numbers(text).casefold().split()).rstrip(".!")
 
 
+def _needs_heading(text: str, with_item: str) -> bool:
+    """Whether a new item could join a section, be optional, or change how the rest is read."""
+    before, after = (group_tasks(parse_plan(each)) for each in (text, with_item))
+    is_there = after.plan.items[-1].heading == PROMOTED
+    return not (is_there or (before.is_box_by_box and after.is_box_by_box))
+
+
 def _ready_for_an_item(text: str) -> tuple[str, str]:
     """The text up to where an item would be appended, and its line end; "" if none can be."""
     try:
         longer, _, end = append_item(text, "x").rpartition(f"{BOX}x")
     except LeopoldError:
         return text, ""
+    if _needs_heading(text, f"{longer}{BOX}x"):
+        gap = "" if longer.endswith(2 * end) else end
+        longer += f"{gap}## {PROMOTED}{end}{end}"
     return longer, end
 
 

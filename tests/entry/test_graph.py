@@ -6,7 +6,10 @@ import sys
 import pexpect
 import pytest
 
+from leopold_hooks.guard.harmless import BUILD_TOOLS, is_plain_build
+from leopold_hooks.guard.judge import judge_command
 from leopold_hooks.store.plan_file import MAX_BYTES
+from leopold_hooks.store.project import Project
 from tests.graph.support import MIGRATION
 from tests.support.box import CHECKOUT, PROGRAMS
 
@@ -172,3 +175,24 @@ def test_the_usual_check_loads_nothing_slow(box):
     )
     slow = {"click", "dataclasses", "difflib", "pathlib", "subprocess", "typing"}
     assert not (loaded - at_start) & slow
+
+
+def test_the_check_refuses_whatever_the_guard_refuses(box):
+    box.settings("external: hold\n")
+    refused = ["env -i make", "g'i't push", "make a && git push", "LEOPOLD_RUN= make"]
+    passed = ["make deploy", "npm publish", "env A=1 make", "pytest -k digit"]
+    box.plan("".join(f"- [ ] @tool {command}\n" for command in refused + passed))
+    warnings = json.loads(graph(box, "--json", "--strict", status=1).stdout)["warnings"]
+    assert [each["index"] for each in warnings] == [1, 2, 3, 4]
+
+
+def test_what_skips_the_guards_rules_would_pass_them(box):
+    box.plan(PAIR)
+    cases = (CHECKOUT / "tests/cases/guard.jsonl").read_text().splitlines()
+    lines = [json.loads(case)["command"] for case in cases]
+    calls = {f"{tool} {line}" for line in lines for tool in BUILD_TOOLS}
+    plain = sorted(filter(is_plain_build, calls))
+    assert plain
+    for line in plain:
+        verdict = judge_command(line, str(box.root), Project(str(box.root)), locked=True)
+        assert not verdict.refusal, line

@@ -75,7 +75,7 @@ def test_json_has_the_shape_that_other_tools_read():
         '- [x] @gate qa: "é" @emit a @on a!=b -> 2 @on ok -> 9\n- [ ] (after: 1) b @needs a'
     )
     document = json.loads(as_json("/p", plan, Report(validate(plan), [])))
-    assert list(document) == ["plan", "nodes", "edges", "diagnostics", "warnings"]
+    assert list(document) == ["plan", "nodes", "edges", "diagnostics", "warnings", "shape", "tasks"]
     assert document["nodes"][0] == {
         "index": 1,
         "line": 1,

@@ -12,6 +12,8 @@ from leopold_hooks.parsing.plan.model import Heading, Item, Plan
 CHECKBOX = re.compile(
     rf"(\s*+)(?:{BULLET})++\[([ xX])\](?!\((?!(?i:after|deps):))(?:\\?\*(?!\S))?\s*+(.*)"
 )
+# What follows a box that is only being explained: `- [~] means started`.
+LEGEND = r"[*_\s]*+(?:=|(?:means|marks|indicates|denotes)\s)"
 _LIST_ENTRY = re.compile(BULLET)
 FENCE = re.compile(rf"(?:{BULLET})*+(`{{3,}}+(?!.*`)|~{{3,}})")
 _HEADING = re.compile(r"#{1,6}(?:\s|$)")
