@@ -48,12 +48,13 @@ def _say(text: str, stream: TextIO) -> None:
 def _tasks(path: str, plan: Plan, shape: str | None) -> Tasks:
     """As a run would read them."""
     from leopold_hooks.graph.tasks import group_tasks
+    from leopold_hooks.plan_shape import shape_for
     from leopold_hooks.store.settings import load_settings
 
     project = find_project(os.path.dirname(path) or os.curdir) or find_project(os.curdir)
     flags = {"shape": shape and shape.removeprefix("auto")}
     wanted = load_settings(project or Project(os.curdir), flags, keys=["shape"]).shape
-    return group_tasks(plan, wanted)
+    return group_tasks(plan, shape_for(project, path, plan, wanted))
 
 
 def _drawing(switches: Set[str], path: str, tasks: Tasks, report: Report) -> str:

@@ -5,11 +5,12 @@ import click
 
 from leopold_hooks.cli.options import harness_option, setting_option
 from leopold_hooks.cli.status_view import print_status, report_lines
-from leopold_hooks.engine.driver import check_redo, drive
+from leopold_hooks.engine.driver import check_redo, choose, drive
 from leopold_hooks.engine.dry_run import dry_run
 from leopold_hooks.engine.run import preflight
 from leopold_hooks.engine.session import ask_once
 from leopold_hooks.engine.status import run_status
+from leopold_hooks.parsing.ranges import as_ranges, read_ranges
 from leopold_hooks.parsing.settings import Settings
 from leopold_hooks.parsing.text import one_line
 from leopold_hooks.progress import Terminal
@@ -17,21 +18,37 @@ from leopold_hooks.store.project import Project, require_project
 from leopold_hooks.store.run_folder import is_task_plan
 from leopold_hooks.store.settings import file_settings, load_settings
 
-_SETTINGS_WITH_FLAGS = ("harness", "parallel", "autonomy", "review", "on_failure", "budget_usd")
-_SWITCHES = {("autonomy", "ask"): ["--ask"], ("review", False): ["--no-review"]}
+_SETTINGS_WITH_FLAGS = (
+    "harness",
+    "parallel",
+    "autonomy",
+    "review",
+    "on_failure",
+    "budget_usd",
+    "shape",
+    "optional",
+)
+_SWITCHES = {
+    ("autonomy", "ask"): ["--ask"],
+    ("review", False): ["--no-review"],
+    ("optional", True): ["--optional"],
+}
 
 
 def _flags_to_repeat(given: Settings, standing: Settings) -> list[str]:
     """The flags for what this run was given beyond GUARDRAILS.md, by flag or by variable."""
     flags = []
     for key in _SETTINGS_WITH_FLAGS:
-        if (value := getattr(given, key)) != getattr(standing, key) and value is not True:
+        if (value := getattr(given, key)) != getattr(standing, key) and (key, value) != (
+            "review",
+            True,
+        ):
             flags += _SWITCHES.get((key, value)) or [f"--{key.replace('_', '-')}", _spelt(value)]
     return flags
 
 
 def _spelt(value: object) -> str:
-    return "none" if value is None else str(value).removesuffix(".0")
+    return "none" if value is None else str(value).removesuffix(".0") or "auto"
 
 
 def _plan_for(task: str, project: Project, settings: Settings, *, is_dry: bool) -> str | None:
@@ -61,8 +78,11 @@ def _plan_for(task: str, project: Project, settings: Settings, *, is_dry: bool) 
     "--on-failure", metavar="stop|independent|continue", help="What follows an unhandled failure."
 )
 @setting_option("--budget-usd", metavar="X", help="Pause when this much is spent.")
+@setting_option("--shape", metavar="auto|box|section|id|list", help="How boxes form tasks.")
+@click.option("--optional", is_flag=True, default=None, help="Run the optional tasks too.")
+@click.option("--only", metavar="3,5-8", help="Run these items, and no others.")
 @click.option("--fresh", is_flag=True, help="Archive the records and the bus first. Ticks stay.")
-@click.option("--redo", metavar="N", type=int, multiple=True, help="Do item N again.")
+@click.option("--redo", metavar="N", multiple=True, help="Do item N again, or several: 3,5-8.")
 @click.option("--dry-run", "is_dry", is_flag=True, help="Show what would run, and run nothing.")
 @click.option(
     "--assume", metavar="N:KEY=VALUE", multiple=True, help="For --dry-run: how item N ends."
@@ -73,7 +93,8 @@ def command(
     ask: bool,
     no_review: bool,
     fresh: bool,
-    redo: tuple[int, ...],
+    only: str | None,
+    redo: tuple[str, ...],
     is_dry: bool,
     assume: tuple[str, ...],
     **flags: object,
@@ -90,8 +111,10 @@ def command(
     """
     if assume and not is_dry:
         raise click.UsageError("--assume goes with --dry-run.")
-    if task is not None and (plan or redo or assume):
-        raise click.UsageError("--task makes a plan of its own: drop --plan, --redo and --assume.")
+    if task is not None and (plan or redo or only or assume):
+        raise click.UsageError(
+            "--task makes a plan of its own: drop --plan, --only, --redo and --assume."
+        )
     project = require_project()
     is_task = task is not None or is_task_plan(project, plan or project.plan)
     flags |= {"on_failure": flags["on_failure"] or "continue"} if is_task else {}
@@ -104,13 +127,18 @@ def command(
     if task is not None and not (plan := _plan_for(task, project, settings, is_dry=is_dry)):
         return 0
     board = preflight(project, os.path.abspath(plan or project.plan), settings)
-    check_redo(board, redo)
+    again = [item.index for text in redo for item in board.items_among(read_ranges(text, "--redo"))]
+    check_redo(board, again)
+    if only is not None:
+        chosen = board.items_among(read_ranges(only, "--only"))
+        choose(board, [*chosen, *map(board.item, again)])
+        repeated += ["--only", as_ranges(item.index for item in chosen)]
     if is_dry:
-        unticked = [item.index for item in board.plan.items if fresh and not item.done]
-        click.echo("\n".join(dry_run(board, settings.on_failure, assume, [*redo, *unticked])))
+        unticked = [item.index for item in board.items if fresh and not item.done]
+        click.echo("\n".join(dry_run(board, assume, [*again, *unticked])))
         return 0
     with Terminal() as terminal:
-        end, message = drive(board, settings, terminal, flags=repeated, fresh=fresh, redo=redo)
+        end, message = drive(board, settings, terminal, flags=repeated, fresh=fresh, redo=again)
     click.echo()
     if is_task:
         click.echo("\n".join(report_lines(board)))

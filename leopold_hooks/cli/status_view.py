@@ -42,10 +42,12 @@ def print_status(status: RunStatus) -> None:
         "Git": "locked for agents" if status.active else "",
         "Next": status.next,
     }
-    width = len(str(len(status.items))) + 1
+    width = len(str(max((item.index for item in status.items), default=0))) + 1
     lines = [
         *(_row(item, width) for item in status.items),
         Text(),
+        Text(status.reading, "dim"),
+        *(Text(f"Left to you: line {x.line}, {x.text} ({x.reason})") for x in status.left_to_you),
         *(Text(f"{name}: {one_line(fact)}") for name, fact in facts.items() if fact),
     ]
     Console(highlight=False, soft_wrap=True).print(Text("\n").join(lines))
@@ -53,7 +55,7 @@ def print_status(status: RunStatus) -> None:
 
 def report_lines(board: Board) -> Iterator[str]:
     """Each step's task, agent, status and output."""
-    for item in board.plan.items:
+    for item in board.items:
         key = board.keys[item.index]
         output, path = board.folder.output(key, _REPORTED_BYTES), board.folder.output_path(key)
         yield f"Step {item.index}: {one_line(item.text)}"

@@ -207,7 +207,7 @@ class Account:
 
     def _keyless_name(self, board: Board, item: Item) -> str:
         by_index = self._keyless.get(item.text)
-        if by_index and sum(other.text == item.text for other in board.plan.items) == 1:
+        if by_index and sum(other.text == item.text for other in board.items) == 1:
             return next(reversed(by_index.values()))  # it may have been renumbered
         return (by_index or {}).get(item.index, "")
 

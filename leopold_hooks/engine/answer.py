@@ -42,7 +42,11 @@ def answer(run: Run, index: int, signals: dict[str, str], note: str) -> None:
         run.settler.recover()
     item = board.item(index)
     record = board.record(item)
-    is_final = bool(record.owed) or (item.traits.asks_person and board.routing.can_start(item))
+    is_final = (
+        record.doubted
+        or bool(record.owed)
+        or (item.traits.asks_person and board.routing.can_start(item))
+    )
     is_question = record.state == "waiting" and not is_final
     if not (is_final or is_question or (record.state == "done" and signals)):
         raise InputError(f"Item {index} does not wait for an answer. See `leopold status`.")

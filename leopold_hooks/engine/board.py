@@ -1,30 +1,30 @@
 """Where a plan stands: its items as they are on disk now, with their records and signals."""
 
 import os
-import shlex
 from collections.abc import Iterable
+from dataclasses import replace
+from operator import eq
 
-from leopold_hooks.errors import InputError
+from leopold_hooks.engine.checklist import Checklist
 from leopold_hooks.git.run import GitError, git_bytes
 from leopold_hooks.graph.outcomes import (
     handled_failures,
     matching_routes,
     owed_keys,
-    routed_keys,
     tool_signals,
 )
-from leopold_hooks.graph.route import Latch, Routing
-from leopold_hooks.parsing.plan.edit import item_keys, set_done
+from leopold_hooks.graph.route import Latch, Routing, routing_for
 from leopold_hooks.parsing.plan.model import Item, Route
-from leopold_hooks.parsing.plan.read import parse_plan
+from leopold_hooks.parsing.settings import Settings
 from leopold_hooks.parsing.text import one_line
 from leopold_hooks.store.bus import Bus
 from leopold_hooks.store.journal import log_event
-from leopold_hooks.store.plan_file import overwrite_mark, read_plan_text
+from leopold_hooks.store.plan_file import read_plan_text
 from leopold_hooks.store.project import Project
 from leopold_hooks.store.records import ItemRecord, read_records, write_record
-from leopold_hooks.store.run_folder import DEFAULT_PLAN, RunFolder, plan_name
 from leopold_hooks.store.state import State
+
+DROPPED, NOT_CHOSEN, OPTIONAL = "dropped", "not chosen", "optional"
 
 
 def labelled_text(item: Item) -> str:
@@ -37,27 +37,26 @@ def title(item: Item) -> str:
     return one_line(marker + labelled_text(item), 100)
 
 
-class Board:
+def gist(item: Item) -> str:
+    """The words by which an item's effort is chosen."""
+    return f"{item.text}\n{item.details}".strip()
+
+
+class Board(Checklist):
     """Making one writes nothing. `is_live` says whether a running record is still running."""
 
     def __init__(
-        self, project: Project, path: str, on_failure: str = "stop", *, is_live: bool = False
+        self,
+        project: Project,
+        path: str,
+        settings: Settings | None = None,
+        *,
+        is_live: bool = False,
     ) -> None:
-        self.project = project
-        self.path = path
-        self.folder = RunFolder(project, plan_name(project, path))
+        super().__init__(project, path, settings or Settings())
         self.is_live = is_live
         self.is_edited = False  # until an engine has taken the edit up
-        self._on_failure = on_failure
-        self._parse(read_plan_text(path))
         self.load()
-
-    def _parse(self, text: str) -> None:
-        self.text = text
-        self.plan = parse_plan(text)
-        self.by_key = dict(zip(item_keys(self.plan), self.plan.items, strict=True))
-        self.keys = {item.index: key for key, item in self.by_key.items()}
-        self.routed_keys = routed_keys(self.plan)
 
     def load(self) -> None:
         self.records = read_records(self.folder)
@@ -65,23 +64,20 @@ class Board:
         self._ended = max((record.order for record in self.records.values()), default=0)
         self.reroute()
 
+    def read_anew(self) -> None:
+        """Read the plan and the records again, after these were archived with their shape."""
+        self._parse(read_plan_text(self.path))
+        self.load()
+
     def refresh(self) -> bool:
-        """Follow an edit to the plan. Returns whether there was one."""
-        text = read_plan_text(self.path)
-        if text == self.text:
+        if not super().refresh():
             return False
-        self._parse(text)
         self.reroute()
         self.is_edited = True
         return True
 
     def log(self, event: str, **fields: object) -> None:
         log_event(self.project, event, **fields)
-
-    def command(self, *words: object) -> str:
-        """A command line of ours that names this plan, ready to paste."""
-        plan = [] if self.folder.plan == DEFAULT_PLAN else ["--plan", os.path.relpath(self.path)]
-        return shlex.join(["leopold", *map(str, words), *plan])
 
     def resume_command(self, *driver_flags: object) -> str:
         """The command that goes on with this plan as it last ran: same engine, same flags."""
@@ -101,18 +97,16 @@ class Board:
         """Whether the records and the bus were left by a plan with none of these items."""
         return bool(self.records and self.by_key) and self.records.keys().isdisjoint(self.by_key)
 
-    def item(self, index: int) -> Item:
-        """The item that a person named."""
-        if index not in self.routing.items:
-            raise InputError(f"There is no item {index}: `leopold status` lists them.")
-        return self.routing.items[index]
-
     def record(self, item: Item) -> ItemRecord:
         """The item's record, with what a hand tick implies and without what an undone one did."""
         key = self.keys[item.index]
         record = self.adopted.get(key) or self.records.get(key) or ItemRecord(key, title(item))
-        if record.adopted and record.state == "done" and not item.done:
+        if item.done:
+            return record
+        if record.doubted or (record.adopted and record.state == "done"):
             return record.unticked_by_hand()
+        if record.state == "done" and not record.pending and self._ticked_places(item):
+            return record.reopened(keeps_place=True)  # a step was added, or is to be done again
         return record
 
     def uncommitted(self) -> list[ItemRecord]:
@@ -122,10 +116,34 @@ class Board:
         return sorted(found, key=lambda record: record.order)
 
     def save(self, record: ItemRecord) -> ItemRecord:
+        earlier = self.records.get(record.key)
+        was_running = earlier is not None and earlier.state == "running"
+        if record.state == "running" and not was_running:
+            record = self._with_surroundings(record)
+        elif earlier and was_running and record.state != "running":
+            self._end_agents_ticks(earlier, keeps_own=record.has_ended)
+            record = replace(record, ticked_before=earlier.ticked_before, neighbours=[])
         write_record(self.folder, record)
         self.records[record.key] = record
         self.adopted.pop(record.key, None)
+        if record.key in self.reworded.values() and record.state != "running":
+            self.reroute()
         return record
+
+    def _with_surroundings(self, record: ItemRecord) -> ItemRecord:
+        """The record of an item that starts, with how the plan looks around it."""
+        item = self.by_key[record.key]
+        if item.traits.is_command:
+            return replace(record, neighbours=self._neighbours(item), is_command=True)
+        ticked = self._ticked_places(item)
+        return replace(record, ticked_before=ticked, neighbours=self._neighbours(item))
+
+    def _end_agents_ticks(self, running: ItemRecord, *, keeps_own: bool) -> None:
+        """See to it that no tick from an agent's time passes for the person's afterwards."""
+        for record in [each for each in self.adopted.values() if each.doubted]:
+            self.save(record)
+        if not (keeps_own or running.is_command):
+            self._set_boxes(running.key, running.ticked_before.__contains__)
 
     def with_routes(self, record: ItemRecord, routes: Iterable[Route]) -> ItemRecord:
         """The record of an item that ends now, with the routes that it takes latched."""
@@ -146,39 +164,89 @@ class Board:
         """Items that were done and ticked, and whose tick has gone."""
         return [
             item
-            for item in self.plan.items
+            for item in self.items
             if not item.done
             and (record := self.record(item)).state == "done"
             and not record.pending
         ]
 
     def set_tick(self, key: str, *, done: bool) -> None:
-        """Tick or untick an item, and follow it through any edit that is saved meanwhile."""
-        while (item := self.by_key.get(key)) and item.done != done:
-            text = set_done(self.text, item, done)
-            if overwrite_mark(self.project, self.path, self.text, text):
-                self.text, item.done = text, done
-            else:
-                self.refresh()
+        """Tick a task's boxes, or untick them. A task that failed keeps the ticks it began with."""
+        record = self.records.get(key)
+        kept = record.ticked_before if record and record.state == "failed" else []
+        if record and record.state == "failed" and not record.pending:
+            item = self.by_key.get(key)
+            kept = self._ticked_places(item) if item and not item.done else kept
+        self._set_boxes(key, lambda place: done or place in kept)
 
     def reroute(self) -> None:
         self.adopted: dict[str, ItemRecord] = {}
         self.signals = {} if self.is_another_plan else self.bus.signals
+        #: The number of each running item whose words have changed, with the key of its record.
+        self.reworded: dict[int, str] = {}
+        #: The open tasks that a run passes over, each with the reason.
+        self.left_out: dict[int, str] = {}
+        #: The ticked tasks that the person has yet to confirm.
+        self.doubted: list[int] = []
+        at_work = [record for record in self.records.values() if record.state == "running"]
+        has_agent = any(record.neighbours and not record.is_command for record in at_work)
+        self._find_reworded(at_work if self.is_live else [])
         self._adopt_failures()
-        latches, running = {}, []
-        for item in self.plan.items:
-            record = self.record(item)
-            if record.state == "running" and self.is_live:
-                running.append(item.index)
-                continue
-            is_latched = record.state == "done" or record.routes or record.pending
-            if item.done and not is_latched:
-                record = self.adopted[record.key] = self._adopt_tick(item, record)
+        latches, running, chosen = {}, list(self.reworded), set(self.settings.only)
+        for item in self.items:
+            record = self._with_tick(item, self.record(item), has_agent=has_agent)
             if record.pending or record.key in self.adopted:
                 self.signals |= record.signals
-            if record.has_ended:
+            if record.state == "running" and self.is_live:
+                running.append(item.index)
+            elif record.has_ended:
                 latches[item.index] = self.latch(item, record)
-        self.routing = Routing(self.plan, latches, self.signals, running, self._on_failure)
+            elif record.doubted:
+                self.doubted.append(item.index)
+            elif reason := self._why_left_out(item, record, chosen):
+                self.left_out[item.index] = reason
+        self.routing = self.routing_with(latches, running)
+
+    def routing_with(self, latches: dict[int, Latch], running: Iterable[int] = ()) -> Routing:
+        return routing_for(self.tasks.shape)(
+            self.tasks,
+            latches,
+            self.signals,
+            running,
+            self.settings.on_failure,
+            left_out=self.left_out,
+            held=set(self.doubted),
+        )
+
+    def _why_left_out(self, item: Item, record: ItemRecord, chosen: set[str]) -> str:
+        if record.dropped:
+            return DROPPED
+        if chosen:
+            return "" if record.key in chosen else NOT_CHOSEN
+        return OPTIONAL if item.is_optional and not self.settings.optional else ""
+
+    def _find_reworded(self, at_work: list[ItemRecord]) -> None:
+        for record in at_work:
+            if record.key in self.by_key:
+                continue
+            for key, item in self.by_key.items():
+                is_new = not (item.done or key in self.records or key in record.neighbours)
+                if is_new and any(map(eq, self._neighbours(item), record.neighbours)):
+                    self.reworded[item.index] = record.key
+                    break
+
+    def _with_tick(self, item: Item, record: ItemRecord, *, has_agent: bool) -> ItemRecord:
+        """The record with what a tick that it does not know of implies."""
+        is_known = (record.state == "done" and not record.owed) or record.routes or record.pending
+        is_own = record.state == "running" and (self.is_live or not record.is_command)
+        if not item.done or is_known or is_own or record.doubted:
+            return record
+        if has_agent and not record.owed:
+            record = record.put_down().ticked_in_doubt()
+        else:
+            record = self._adopt_tick(item, record)
+        self.adopted[record.key] = record
+        return record
 
     def _adopt_tick(self, item: Item, record: ItemRecord) -> ItemRecord:
         """Count a tick with no record as a success, and test its routes unless it owes a signal."""

@@ -3,6 +3,7 @@
 import os
 import re
 import subprocess
+import textwrap
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
@@ -10,7 +11,7 @@ from leopold_hooks.engine.board import Board, labelled_text
 from leopold_hooks.engine.work_tree import SavedChanges
 from leopold_hooks.errors import InputError, LeopoldError
 from leopold_hooks.git.replay import replay, set_staged
-from leopold_hooks.git.repository import Repository, resolve
+from leopold_hooks.git.repository import Repository, latest_subjects, resolve
 from leopold_hooks.git.run import git
 from leopold_hooks.git.trees import (
     ABSENT,
@@ -24,11 +25,11 @@ from leopold_hooks.git.trees import (
     staged_tree,
     tree_with,
 )
+from leopold_hooks.parsing.subjects import subject_for
 from leopold_hooks.parsing.text import name_files, one_line
 from leopold_hooks.store.journal import log_event
 from leopold_hooks.store.records import ItemRecord
 
-_SUBJECT_WIDTH = 72
 _HOOK_CONFIG = ".pre-commit-config.yaml"
 _UNFINISHED = ("MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "rebase-merge", "rebase-apply")
 
@@ -42,12 +43,25 @@ def _name(board: Board, record: ItemRecord) -> str:
     return f"item {item.index}" if item else f'"{record.text}"'
 
 
-def commit_message(board: Board, record: ItemRecord) -> str:
+def commit_message(board: Board, record: ItemRecord, log: Sequence[str]) -> str:
+    """`log` holds the repository's latest subjects, whose style this one follows."""
     item = board.by_key.get(record.key)
     text = one_line(labelled_text(item) if item else record.text)
     gist = re.split(r"(?i)\W+done when:", text)[0] or text
-    subject = one_line(f"Run {item.command}" if item and item.command else gist, _SUBJECT_WIDTH)
-    return "\n\n".join(filter(None, [subject, "" if text in subject else text, record.summary]))
+    if item and item.command:
+        subject = subject_for([f"Run {item.command}"], log)
+    else:
+        subject = subject_for([record.subject] if record.subject else [gist, record.summary], log)
+    body = [part for part in (text, record.summary) if part.casefold() not in subject.casefold()]
+    return "\n\n".join(
+        [
+            subject,
+            *(
+                textwrap.fill(part, 72, break_long_words=False, break_on_hyphens=False)
+                for part in body
+            ),
+        ]
+    )
 
 
 class Committer:
@@ -56,6 +70,7 @@ class Committer:
         self._repository = repository
         self._top = repository.top
         self._edit = edit
+        self._log = latest_subjects(self._top, 20)
         self._queue = committable(board)
         saved = SavedChanges(board.folder, self._top)
         self._changes = {record.key: saved.load(record) for record in self._queue}
@@ -109,7 +124,7 @@ class Committer:
         tree = self._with_fixes(record, unfixed, files)
         if left_out:
             yield f"Left out of {name}, since they hold your edits too: {name_files(left_out)}"
-        message = commit_message(board, record)
+        message = commit_message(board, record, self._log)
         if tree != head and not self._git_commit(tree, message):
             board.save(replace(record, refused_at=record.refused_at or files))
             raise LeopoldError(f"git refused the commit of {name}. {self._advice(tree, files)}")

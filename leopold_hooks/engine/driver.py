@@ -12,14 +12,14 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from leopold_hooks.engine.board import Board
-from leopold_hooks.engine.commands import run_tool
 from leopold_hooks.engine.exchange import Exchange
 from leopold_hooks.engine.jobs import Ending, Job
-from leopold_hooks.engine.processes import Processes
-from leopold_hooks.engine.review import Reviewer
+from leopold_hooks.engine.processes import Processes, kept_awake
+from leopold_hooks.engine.review import Reviewer, judging_session
 from leopold_hooks.engine.run import Run, follow_edits, seated_run
 from leopold_hooks.engine.session import Launcher, Session, SessionError
 from leopold_hooks.engine.stops import Halt, RunEnd, end_after
+from leopold_hooks.engine.tools import run_tool
 from leopold_hooks.errors import InputError, LeopoldError
 from leopold_hooks.git.trees import capture, changes_between, tree_with
 from leopold_hooks.graph.route import Status
@@ -58,11 +58,14 @@ def _attempt(launcher: Launcher, job: Job, exchange: Exchange, activity: Activit
     """Take an agent item through one fresh session."""
     step: str | Ending = exchange.open()
     traits, settings = job.item.traits, launcher.settings
-    model = settings.model if traits.may_edit else settings.review_model or settings.model
-    request = Request(
-        "", job.cwd, traits.access, model=model, effort=exchange.effort.level, env=job.variables
-    )
-    session = Session(launcher, job.task, request, activity)
+    if traits.may_edit:
+        level = exchange.effort.level
+        request = Request(
+            "", job.cwd, "write", model=settings.model, effort=level, env=job.variables
+        )
+        session = Session(launcher, job.task, request, activity)
+    else:
+        session = judging_session(launcher, job, traits.access, exchange.effort, activity)
     try:
         while isinstance(step, str):
             launcher.progress.show(job.task, f"{launcher.client().name} is working")
@@ -182,14 +185,33 @@ def _cancelled_by_signals(processes: Processes) -> Iterator[None]:
 
 def check_redo(board: Board, redo: Sequence[int]) -> None:
     for index in redo:
-        if board.routing.status[board.item(index).index] is Status.SKIPPED:
+        if board.routing.status[index] is Status.SKIPPED and index not in board.left_out:
             raise InputError(f"Item {index} was skipped. Redo the item that routed away from it.")
+
+
+def choose(board: Board, items: Sequence[Item]) -> None:
+    """Leave all other items out of the run."""
+    chosen, routing = {item.index for item in items}, board.routing
+    for item in items if board.tasks.shape == "box" else ():
+        needed = {
+            *item.after,
+            *(n for key in routing.missing_keys(item) for n in routing.emitters[key]),
+        }
+        unmet = [
+            n
+            for n in sorted(needed - chosen)
+            if routing.status[n] is Status.OPEN or n in routing.unhandled
+        ]
+        if unmet and not item.done:
+            raise InputError(f"Item {item.index} waits for item {unmet[0]}. Choose that too.")
+    board.settings.only = tuple(board.keys[item.index] for item in items)
+    board.reroute()
 
 
 def _needs_client(board: Board, settings: Settings, reopens: bool, redo: Sequence[int]) -> bool:
     may_run = [*board.routing.having(Status.OPEN), *map(board.item, redo)]
     if reopens or board.routing.unhandled:
-        may_run += [item for item in board.plan.items if not item.done]
+        may_run += [item for item in board.items if not item.done]
     return not all(
         item.traits.is_command or (item.traits.asks_person and settings.autonomy == "ask")
         for item in may_run
@@ -213,11 +235,14 @@ def drive(
     refuse_if_in_session(board.project)
     if client is None and _needs_client(board, settings, fresh or bool(redo), redo):
         client = find_client(settings.harness, board.project.root)
+    if client and settings.review_harness:
+        find_client(settings.review_harness, board.project.root)  # before any work is paid for
     if client and settings.budget_usd is not None and not client.reports_cost:
         progress.say(f"{client.name} reports no cost, so the budget cannot stop it.", "yellow")
     harness = client.name if client else None
     with (
         seated_run(board, settings, progress) as run,
+        kept_awake(),
         _cancelled_by_signals(run.launcher.processes),
     ):
         run.launcher.found_client = client

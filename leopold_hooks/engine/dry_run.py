@@ -2,14 +2,16 @@
 
 from collections.abc import Iterable, Sequence
 
-from leopold_hooks.engine.board import Board, title
-from leopold_hooks.engine.status import why_open, why_skipped
+from leopold_hooks.decisions.effort import effort_by_keywords
+from leopold_hooks.engine.board import Board, gist, title
+from leopold_hooks.engine.status import why_left_out, why_open, why_skipped
 from leopold_hooks.errors import InputError
 from leopold_hooks.graph.route import Routing, Status
 from leopold_hooks.graph.simulate import Assumed, Step, simulate
 from leopold_hooks.parsing.plan.model import EXIT, OUTCOMES, Item
 from leopold_hooks.parsing.signals import parse_signal
 from leopold_hooks.parsing.text import one_line
+from leopold_hooks.store.settings import brief_text
 
 
 def _with_assumption(item: Item, so_far: Assumed, text: str) -> Assumed:
@@ -47,21 +49,37 @@ def _step_line(step: Step) -> str:
     return f"{line}  ({', '.join(facts)})" if facts else line
 
 
-def dry_run(
-    board: Board, on_failure: str, assume: Sequence[str], reopened: Iterable[int]
-) -> list[str]:
+def _why_skipped(board: Board, routing: Routing, item: Item) -> str:
+    return why_left_out(board, item) if item.index in board.left_out else why_skipped(routing, item)
+
+
+def _describe_sessions(items: list[Item], board: Board) -> str:
+    agents = [item for item in items if not item.traits.is_command]
+    if board.settings.autonomy == "ask":
+        agents = [item for item in agents if not item.traits.asks_person]
+    charter = brief_text(board.project, "CHARTER.md")
+    reviewed = [item for item in agents if item.traits.is_work and board.settings.review]
+    reviews = sum(1 + effort_by_keywords(gist(item), charter).critical for item in reviewed)
+    total = len(agents) + reviews
+    return (
+        f"Expect {total} {'session' if total == 1 else 'sessions'}: {len(agents)} to work and "
+        f"{reviews} to review, and more for each review round or attempt that is repeated."
+    )
+
+
+def dry_run(board: Board, assume: Sequence[str], reopened: Iterable[int]) -> list[str]:
     """The lines to print. `reopened` are the items whose records would be set aside."""
     assumed = read_assumptions(board, assume)
     again = {*reopened, *board.routing.unhandled}
     latches = {n: latch for n, latch in board.routing.latches.items() if n not in again}
-    routing = Routing(board.plan, latches, board.signals, on_failure=on_failure)
+    routing = board.routing_with(latches)
     steps = simulate(routing, assumed, board.signals)
     unused = assumed.keys() - {step.item.index for step in steps}
     groups = {
         "Settled already": [f"{n}. {title(routing.items[n])}" for n in sorted(latches)],
         "Would run, in this order": [_step_line(step) for step in steps],
         "Would be skipped": [
-            f"{item.index}. {title(item)}  ({why_skipped(routing, item)})"
+            f"{item.index}. {title(item)}  ({_why_skipped(board, routing, item)})"
             for item in routing.having(Status.SKIPPED)
         ],
         "Would be stranded": [
@@ -76,4 +94,10 @@ def dry_run(
         if rows
         for line in (f"{heading}:", *(f"  {one_line(row)}" for row in rows))
     ]
-    return [*lines, "This was a dry run: nothing was started or changed."]
+    sessions = _describe_sessions([step.item for step in steps], board)
+    return [
+        *lines,
+        board.tasks.reading,
+        sessions,
+        "This was a dry run: nothing was started or changed.",
+    ]

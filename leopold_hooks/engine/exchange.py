@@ -7,8 +7,9 @@ returns. All that must last from one reply to the next is in `Turn`.
 from dataclasses import dataclass, field, replace
 
 from leopold_hooks.decisions.effort import Effort, route_effort
-from leopold_hooks.engine.board import title
-from leopold_hooks.engine.commands import RedCheck
+from leopold_hooks.engine.board import gist, title
+from leopold_hooks.engine.briefing import asks_for_failing_test
+from leopold_hooks.engine.checks import RedCheck
 from leopold_hooks.engine.feedback import take_amendments
 from leopold_hooks.engine.jobs import Ending, Job
 from leopold_hooks.engine.prompts import describe_report, item_prompt
@@ -17,7 +18,8 @@ from leopold_hooks.engine.run import Run, wait_for_person
 from leopold_hooks.engine.settle import routes_taken
 from leopold_hooks.graph.outcomes import owed_keys
 from leopold_hooks.parsing.replies import StatusBlock, read_decision, read_report
-from leopold_hooks.parsing.text import name_files
+from leopold_hooks.parsing.secrets import mask_secrets
+from leopold_hooks.parsing.text import name_files, one_line
 from leopold_hooks.prompt_text import bullets, fenced, paragraphs, template
 from leopold_hooks.store.decision_log import log_decision
 from leopold_hooks.store.settings import brief_text
@@ -39,6 +41,11 @@ class Turn:
     decision: dict[str, str] = field(default_factory=dict)
     signals: dict[str, str] = field(default_factory=dict)
     findings: list[str] = field(default_factory=list)
+    #: Of the whole item, from its first `done`. Later replies tell only what they mended.
+    summary: str = ""
+    subject: str = ""
+    #: The checks that were red when the attempt began.
+    excused: list[str] = field(default_factory=list)
 
 
 class Exchange:
@@ -57,15 +64,15 @@ class Exchange:
         """The first prompt of an attempt."""
         run, item = self._run, self._item
         iteration = run.meter.count_attempt()
+        self.turn.excused = sorted(run.checks.already_red)
         if self.turn.attempt == 1:
             charter = brief_text(self._board.project, "CHARTER.md")
-            self.effort = route_effort(
-                self._board.project, f"{item.text}\n{item.details}".strip(), charter
-            )
+            self.effort = route_effort(self._board.project, gist(item), charter)
         self._board.log(
             "item_start",
             item=item.text,
             index=item.index,
+            key=self._job.key,
             kind=item.kind,
             iteration=iteration,
             effort=self.effort.level,
@@ -80,7 +87,9 @@ class Exchange:
         run, item, attempt = self._run, self._item, self.turn.attempt
         if ending.ok or not item.traits.is_work or routes_taken(self._board, item, ending):
             return False
-        self._board.log("item_incomplete", item=item.text, index=item.index, fails=attempt)
+        self._board.log(
+            "item_incomplete", item=item.text, index=item.index, key=self._job.key, fails=attempt
+        )
         if attempt >= run.settings.max_failures:
             return False
         run.progress.say(f"↻ {item.index}. Attempt {attempt} failed: {ending.summary}", "yellow")
@@ -100,6 +109,11 @@ class Exchange:
             turn.prose = paragraphs(turn.prose, prose)
         if report is None:
             return self._remind("Your reply has no status block that can be read.")
+        if report.status == "partial":
+            return self._remind(
+                "Your STATUS has a reservation, so the item is not done. "
+                "Finish it and report `done` alone, or report `blocked`."
+            )
         turn.signals |= report.signals
         if turn.open_question and report.status != "needs-decision":
             self._record_decision(turn.open_question, report)
@@ -110,21 +124,31 @@ class Exchange:
         if owed := owed_keys(self._item, self._board.routed_keys, turn.signals):
             return self._remind(f"You must report a declared value for {', '.join(owed)}.")
         turn.is_reminded = False
+        turn.summary = report.whole_summary or turn.summary or report.summary
+        turn.subject = turn.subject or report.subject
+        if report.whole_summary:
+            turn.subject = report.subject
         return self._check(reply) or self._review(report) or self._succeed(report)
 
     def end(self, summary: str, *, ok: bool = False, blocked: bool = False) -> Ending:
         item, turn = self._item, self.turn
         signals = turn.signals
+        if not ok:
+            self._job.earlier = replace(self._job.earlier, left_red=[])
         if not item.traits.may_edit:
             if edited := [change.path for change in self._job.changes()]:
                 self._board.log(
-                    "review_node_edited", item=item.text, index=item.index, files=edited
+                    "review_node_edited",
+                    item=item.text,
+                    index=item.index,
+                    key=self._job.key,
+                    files=edited,
                 )
                 summary = f"it may only read, and yet these changed: {name_files(edited)}"
                 ok, blocked, signals = False, False, {}
             event = "feedback" if item.traits.amends_plan else "gate"
             facts = {"kind": item.kind, "ok": ok, "summary": summary}
-            self._board.log(event, item=item.text, index=item.index, **facts)
+            self._board.log(event, item=item.text, index=item.index, key=self._job.key, **facts)
         elif not (ok or blocked):
             signals = {}  # they came with a claim of success that did not hold
         output = paragraphs(turn.prose, "" if summary in turn.prose else summary)
@@ -161,57 +185,79 @@ class Exchange:
         heading = f"Item {item.index}: {title(item)}"
         log_decision(board.project, heading, fields, self._run.meter.attempts)
         lowered = {label.lower(): text for label, text in fields.items()}
-        board.log("persona_decision", item=item.text, index=item.index, **lowered)
+        board.log(
+            "persona_decision", item=item.text, index=item.index, key=self._job.key, **lowered
+        )
         self._run.progress.say(f"  Decided as {fields['Persona']}: {fields['Decision']}")
         self.turn.open_question = ""
 
     def _check(self, reply: str) -> str | Ending | None:
-        run, job, turn = self._run, self._job, self.turn
-        is_checked = self._item.traits.is_work or (self._item.traits.asks_person and job.changes())
-        if not (run.settings.check and is_checked):
+        run, job, turn, traits = self._run, self._job, self.turn, self._item.traits
+        if not (traits.is_work or (traits.asks_person and job.changes())):
             return None
-        run.progress.show(job.task, "checks")
-        red = run.checks.run(job.cwd, job.key, self._item.index)
-        new = [check for check in red if check.command not in run.checks.already_red]
-        turn.findings = [f"`{check.command}` fails (exit {check.exit})." for check in new]
-        if new:
-            turn.red_rounds += 1
-            turn.standing_reply = ""
-            if turn.red_rounds > run.settings.max_review_rounds:
-                return self.end(f"the check `{new[0].command}` still fails")
-            run.progress.say(f"  {job.task}: {turn.findings[0]} Back to the worker.", "yellow")
-            return template("check-failed", checks=_describe_checks(new))
+        hooks, red = run.checks.run_hooks(job), run.checks.run(job)
+        excused = {*turn.excused, *run.checks.already_red}
+        new = [check for check in red if check.command not in excused]
+        is_meant = bool(red) and asks_for_failing_test(self._board, job)
+        if failing := hooks if is_meant else hooks + new:
+            return self._send_back(failing)
+        left_red = [check.command for check in red if is_meant]
+        job.earlier = replace(job.earlier, left_red=left_red)
         if red and not turn.standing_reply:
             turn.standing_reply = reply
-            return template("check-was-red", checks=_describe_checks(red))
-        turn.findings = [f"`{check.command}` fails, as it did before the run." for check in red]
+            return _mend("check-meant-red" if is_meant else "check-was-red", _describe(red))
+        turn.findings = [f"`{check.command}` fails, which is not held against it." for check in red]
         return None
+
+    def _send_back(self, failing: list[RedCheck]) -> str | Ending:
+        run, turn = self._run, self.turn
+        turn.findings = [f"`{check.command}` fails (exit {check.exit})." for check in failing]
+        turn.red_rounds += 1
+        turn.standing_reply = ""
+        if turn.red_rounds > run.settings.max_review_rounds:
+            return self.end(f"the check `{failing[0].command}` still fails")
+        run.progress.say(f"  {self._job.task}: {turn.findings[0]} Back to the worker.", "yellow")
+        return _mend("check-failed", _describe(failing))
 
     def _review(self, report: StatusBlock) -> str | Ending | None:
         run, turn = self._run, self.turn
         if not (self._reviewer and self._item.traits.is_work):
             return None
         turn.review_rounds += 1
-        blockers = self._reviewer.review(self.effort, report.summary, turn.review_rounds)
+        is_answer = report.summary != turn.summary
+        claim = paragraphs(turn.summary, f"Since then: {report.summary}" if is_answer else "")
+        blockers = self._reviewer.review(self.effort, claim, turn.review_rounds)
         if not blockers:
             return None
         turn.findings, turn.standing_reply = blockers, ""
         if turn.review_rounds > run.settings.max_review_rounds:
             return self.end(f"review still blocks it: {blockers[0]}")
         run.progress.say(f"  {self._job.task}: review blocks it: {blockers[0]}", "yellow")
-        return template("review-blocked", blockers=bullets(blockers))
+        return _mend("review-blocked", bullets(blockers))
 
     def _succeed(self, report: StatusBlock) -> Ending:
         if self._item.traits.asks_person:
             self._record_decision(self._item.text, report)
-        ending = self.end(report.summary, ok=True)
+        job = self._job
+        job.earlier = replace(job.earlier, subject=one_line(mask_secrets(self.turn.subject), 200))
+        if job.earlier.left_red:
+            self._run.checks.excuse(job.earlier.left_red)
+            command = job.earlier.left_red[0]
+            self._run.progress.say(
+                f"  `{command}` is red for now. The plan needs it green.", "yellow"
+            )
+        ending = self.end(self.turn.summary, ok=True)
         if ending.ok and self._item.traits.amends_plan:
             promotion, progress = self._run.settings.promotion, self._run.progress
             take_amendments(self._board, self._item, self.turn.prose, promotion, progress)
         return ending
 
 
-def _describe_checks(checks: list[RedCheck]) -> str:
+def _mend(prompt: str, faults: str) -> str:
+    return paragraphs(template(prompt, faults=faults), template("report-again"))
+
+
+def _describe(checks: list[RedCheck]) -> str:
     return paragraphs(
         *(f"`{check.command}` exited {check.exit}:\n\n{fenced(check.output)}" for check in checks)
     )

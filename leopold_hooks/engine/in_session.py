@@ -8,12 +8,12 @@ from functools import partial
 from typing import Any
 
 from leopold_hooks.engine.board import Board
-from leopold_hooks.engine.commands import run_tool
 from leopold_hooks.engine.exchange import Exchange, Turn
 from leopold_hooks.engine.jobs import Ending, Job
 from leopold_hooks.engine.run import Run, seated_run
 from leopold_hooks.engine.status import current_board, current_plan
 from leopold_hooks.engine.stops import Halt, Stop, end_after
+from leopold_hooks.engine.tools import run_tool
 from leopold_hooks.errors import LeopoldError
 from leopold_hooks.git.trees import capture
 from leopold_hooks.lock import ask_driver_to_stop, hand_to_session, live_driver, turn_off

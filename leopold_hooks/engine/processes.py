@@ -2,14 +2,20 @@
 
 import os
 import select
+import shutil
 import subprocess
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 from leopold_hooks.engine.stops import Halt, Stop
 
 TIMED_OUT = 124
+_KEEPS_AWAKE = (
+    ("caffeinate", "-i"),
+    ("systemd-inhibit", "--what=idle:sleep", "--who=leopold", "--why=A plan is running"),
+)
 _KILLED = 137
 _GLANCE = 0.1  # seconds between two looks at a running child
 
@@ -91,3 +97,18 @@ class Processes:
             self.raise_if_cancelled()
             return None
         return int(status or _KILLED)
+
+
+@contextmanager
+def kept_awake() -> Iterator[None]:
+    """Keep the machine from falling asleep, where the system has a program for that."""
+    words = next((words for words in _KEEPS_AWAKE if shutil.which(words[0])), None)
+    if words is None:
+        yield
+        return
+    # `cat` ends when its input closes, and so also when we are killed.
+    quiet = subprocess.DEVNULL
+    with subprocess.Popen(
+        [*words, "cat"], stdin=subprocess.PIPE, stdout=quiet, stderr=quiet, start_new_session=True
+    ):
+        yield

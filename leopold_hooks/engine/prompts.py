@@ -3,53 +3,21 @@
 import os
 from collections.abc import Sequence
 
-from leopold_hooks.engine.board import Board, labelled_text
+from leopold_hooks.engine.board import Board
+from leopold_hooks.engine.briefing import describe_plan, describe_surroundings, describe_task
 from leopold_hooks.engine.feedback import feedback_briefing
 from leopold_hooks.engine.jobs import Job
 from leopold_hooks.engine.work_tree import SavedChanges
+from leopold_hooks.git.repository import latest_subjects
 from leopold_hooks.git.trees import Change, changes_between, compose, head_tree, patch
 from leopold_hooks.graph.outcomes import declared_values, owed_keys
 from leopold_hooks.parsing.plan.model import Item
-from leopold_hooks.parsing.plan.placeholders import fill_placeholders
+from leopold_hooks.parsing.text import one_line
 from leopold_hooks.prompt_text import bullets, describe_brief, fenced, paragraphs, section, template
 from leopold_hooks.store.run_folder import read_excerpt
 from leopold_hooks.store.state import ALLOW_COMMIT, ALLOW_PUSH, has_token
 
 MAX_DIFF = 120_000
-
-
-def _depends_on(board: Board, item: Item, earlier: int) -> bool:
-    seen, pending = set[int](), list(item.after)
-    while pending and earlier not in seen:
-        if (index := pending.pop()) not in seen:
-            seen.add(index)
-            pending += board.routing.items[index].after
-    return earlier in seen
-
-
-def _with_outputs(board: Board, item: Item, text: str) -> str:
-    def output_of(index: int) -> str | None:
-        if not _depends_on(board, item, index):
-            return None
-        return board.folder.output(board.keys[index]).strip() or "<no output>"
-
-    return fill_placeholders(text, output_of)
-
-
-def describe_item(board: Board, job: Job) -> str:
-    item = board.by_key.get(job.key, job.item)
-    parent = board.routing.items.get(item.parent)
-    place = [
-        *([f"It stands under the heading: {item.heading}"] if item.heading else []),
-        *([f"It is a part of: {parent.text}"] if parent else []),
-    ]
-    text = paragraphs(
-        section(f"Item {item.index}", "\n".join([labelled_text(item), item.details])),
-        section("Scenarios that must hold", bullets(item.scenarios)),
-    )
-    if job.key in board.by_key:
-        text = _with_outputs(board, item, text)
-    return paragraphs(text, bullets(place))
 
 
 def describe_diff(board: Board, job: Job, changes: list[Change]) -> str:
@@ -113,18 +81,26 @@ def _describe_lock(board: Board) -> str:
     return template("lock", commit=rule(ALLOW_COMMIT), push=rule(ALLOW_PUSH))
 
 
+def _describe_log(job: Job) -> str:
+    subjects = [one_line(subject, 100) for subject in latest_subjects(job.repository.top, 5)]
+    return section("How commit subjects are written here", bullets(subjects))
+
+
 def item_prompt(board: Board, job: Job, checks: Sequence[str]) -> str:
     item, traits = job.item, job.item.traits
     can_run_checks = traits.access != "read"
     return paragraphs(
         template(item.kind),
-        describe_item(board, job),
+        describe_task(board, job),
         _history(board, job),
+        describe_plan(board),
+        "" if traits.amends_plan else describe_surroundings(board, job),
         describe_brief(board.project),
         section("The diff", _run_diff(board, job)) if traits.judges_diff else "",
         section("Checks that must pass", bullets([f"`{c}`" for c in checks if can_run_checks])),
         feedback_briefing(board) if traits.amends_plan else "",
         template("decision") if traits.asks_person else "",
+        _describe_log(job) if traits.is_work else "",
         _describe_lock(board),
         describe_report(board, item),
     )

@@ -1,21 +1,24 @@
 """A run from its beginning to its end, as both engines share it."""
 
 import os
+import shlex
 import sys
 import time
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from leopold_hooks.engine.board import Board, labelled_text, title
-from leopold_hooks.engine.commands import Checks
+from leopold_hooks.engine.board import DROPPED, NOT_CHOSEN, OPTIONAL, Board, labelled_text, title
+from leopold_hooks.engine.checks import Checks
 from leopold_hooks.engine.jobs import Jobs
 from leopold_hooks.engine.processes import Processes
 from leopold_hooks.engine.session import Launcher, Meter
 from leopold_hooks.engine.settle import Settler
+from leopold_hooks.engine.status import ask_to_confirm
 from leopold_hooks.engine.stops import Halt, RunEnd, Stop
 from leopold_hooks.engine.work_tree import MainTree
 from leopold_hooks.errors import InputError
@@ -33,6 +36,7 @@ from leopold_hooks.progress import Progress
 from leopold_hooks.store.journal import timestamp
 from leopold_hooks.store.project import Project
 from leopold_hooks.store.proposals import open_budget
+from leopold_hooks.store.records import write_shape
 from leopold_hooks.store.run_folder import ensure_ignored
 from leopold_hooks.store.settings import misspelt_settings, read_brief
 from leopold_hooks.store.state import STOP, State, has_token, update_state
@@ -41,18 +45,19 @@ if TYPE_CHECKING:
     from leopold_hooks.store.state import Owner
 
 _ON_STOP_LIMIT = 60
+_ATTEMPTS_EACH = 2  # for each open item, when max_iterations is not set
 _SAVING_TIME = 0.2  # seconds in which an editor finishes writing a file
 
 
 def preflight(project: Project, path: str, settings: Settings) -> Board:
     """Refuse what cannot run, before anything is spent or changed."""
-    board = Board(project, path, settings.on_failure)
+    board = Board(project, path, settings)
     require_repository(project.root)
     if not os.access(path, os.W_OK):
         raise InputError(f"{path} is read-only, so no item could be ticked. Make it writable.")
     for name in ("MISSION.md", "CHARTER.md"):
         read_brief(project, name)
-    report = check_plan(path, board.text, board.plan, project)
+    report = check_plan(path, board.text, board.plan, project, tasks=board.tasks)
     findings = format_findings(os.path.relpath(path), report)
     for text in filter(None, (findings.rstrip(), *misspelt_settings(project))):
         print(text, file=sys.stderr)
@@ -60,13 +65,20 @@ def preflight(project: Project, path: str, settings: Settings) -> Board:
         ensure_ignored(project)
         board.log("preflight_rejected", diagnostics=[f.code for f in report.diagnostics])
         raise Halt(Stop.INVALID_PLAN, "The plan is invalid, so nothing was started.")
+    if not board.items:
+        name = os.path.relpath(path)
+        task = f"Read {name}, and split the work that it describes into steps"
+        raise InputError(
+            f"{name} has no task: no `- [ ]` box says what to do. To have the planner read it "
+            f"and propose steps: {shlex.join(['leopold', 'plan', task])}"
+        )
     return board
 
 
 def wait_for_person(board: Board, item: Item, question: str) -> Halt:
     """Note that an item waits for an answer, and return the halt that says so."""
     question = one_line(question, 1000) or title(item)
-    board.log("awaiting_human", item=item.index, text=question)
+    board.log("awaiting_human", item=item.index, key=board.keys.get(item.index), text=question)
     update_state(board.project, awaiting_item=item.index, awaiting_text=question)
     cause = f"Item {item.index} waits for you: {question}"
     advice = f"Give `{board.answer_command(item)}` or tick it."
@@ -84,7 +96,10 @@ def _follow_plan(board: Board) -> None:
     for record in list(board.adopted.values()):
         if not record.owed:
             board.bus.write(record.signals, board.by_key[record.key].index)
-            board.save(record)
+        board.save(record)
+    for key, item in board.by_key.items():
+        if key in board.records and board.records[key].doubted and not item.done:
+            board.save(board.record(item))
     board.folder.number_outputs(board.keys.items())
 
 
@@ -123,6 +138,25 @@ def follow_edits(board: Board) -> None:
     _raise_if_unticked(board)
 
 
+def _finished(board: Board) -> RunEnd:
+    """Say that the plan is finished, and in the same breath what no agent has done."""
+    tasks, left_out = board.tasks, Counter(board.left_out.values())
+    undone = {
+        "dropped": left_out[DROPPED],
+        "optional": left_out[OPTIONAL] + left_out[NOT_CHOSEN],
+        "marked [-] or [~]": len(tasks.passed_over),
+        "outside every task": sum(not box.done for box in tasks.outside),
+        "with no box to tick": len(tasks.without_boxes),
+    }
+    rest = ", ".join(f"{count} {what}" for what, count in undone.items() if count)
+    was_routed = any(
+        status is not Status.DONE and index not in board.left_out
+        for index, status in board.routing.status.items()
+    )
+    cause = f"The plan's tasks are done. Not done: {rest}." if rest else "The plan is finished."
+    return RunEnd(Stop.ROUTED_COMPLETE if was_routed else Stop.COMPLETE, cause)
+
+
 class Run:
     """The parts that work on one plan. `seated_run` makes it."""
 
@@ -144,8 +178,8 @@ class Run:
             log=board.log,
             is_asked_to_stop=partial(has_token, project, STOP),
         )
-        self.checks = Checks(board, self.launcher)
         main = MainTree(require_repository(project.root), board.path, State(project).started_at)
+        self.checks = Checks(board, self.launcher, main.repository.top)
         self.jobs = Jobs(board, main, progress)
         self.settler = Settler(self.jobs)
 
@@ -159,6 +193,9 @@ class Run:
     ) -> None:
         """Take the lock, and bring the records up to date. `resume` goes on with this run."""
         board, settings = self.board, self.settings
+        if "max_iterations" not in vars(settings):
+            open_items = len(board.routing.having(Status.OPEN))
+            settings.max_iterations = max(settings.max_iterations, _ATTEMPTS_EACH * open_items)
         turn_on(
             board.project,
             owner=owner | {"claimed_at": timestamp()},
@@ -197,12 +234,15 @@ class Run:
         anew = fresh or board.is_another_plan
         open_budget(board.project, board.folder.plan, anew=anew)
         if anew:
+            self.settler.reopen(map(board.item, board.doubted))  # or the ticks would now count
+            board.log("records_archived", plan=board.folder.plan)
             board.bus.park()
             if archive := board.folder.archive():
                 self.progress.say(f"The earlier records and patches are now in {archive}.")
             board.folder.create()
-            board.load()
+            board.read_anew()
         board.folder.create()
+        write_shape(board.folder, board.given_shape)
         _follow_plan(board)
 
     def _list_dirty(self) -> None:
@@ -237,20 +277,41 @@ class Run:
 
     def outcome(self) -> RunEnd:
         """How the run ends when nothing runs and nothing can start."""
-        routing = self.board.routing
+        board, routing = self.board, self.board.routing
         if routing.unhandled:
             item = routing.items[routing.unhandled[0]]
             return RunEnd(Stop.FAILED, f"Item {item.index} failed ({title(item)}).")
+        if board.doubted:
+            return RunEnd(Stop.UNCONFIRMED, ask_to_confirm(board))
         if stranded := routing.having(Status.OPEN):
             numbers = ", ".join(str(item.index) for item in stranded[:10])
             return RunEnd(Stop.STRANDED, f"Stranded: item {numbers}. Nothing more can start.")
-        is_all_done = all(status is Status.DONE for status in routing.status.values())
-        reason = Stop.COMPLETE if is_all_done else Stop.ROUTED_COMPLETE
-        return RunEnd(reason, "The plan is finished.")
+        if rest := [
+            n
+            for n, why in board.left_out.items()
+            if why == NOT_CHOSEN and not board.item(n).is_optional
+        ]:
+            cause = f"The chosen items are done, and the plan has {len(rest)} more."
+            return RunEnd(Stop.CHOSEN_COMPLETE, cause)
+        return self._if_left_red() or _finished(board)
+
+    def _if_left_red(self) -> RunEnd | None:
+        """The end of a run whose failing tests have not all been made to pass."""
+        board = self.board
+        owing = [r for r in board.records.values() if r.left_red and not r.dropped]
+        if red := owing and self.checks.still_red({c for record in owing for c in record.left_red}):
+            writer = next(record for record in owing if red[0].command in record.left_red)
+            cause = f'`{red[0].command}` still fails, as it has since "{writer.text}".'
+            return RunEnd(Stop.CHECK_RED, f"Every item is ticked, but {cause}")
+        for record in owing:
+            board.save(replace(record, left_red=[]))
+        return None
 
     def end(self, end: RunEnd) -> str:
         """Give the lock back, and return the last words for the person."""
         board = self.board
+        if self.settings.only:
+            self._forget_choice(end)
         message = end.message(board.resume_command())
         try:
             give_back(board.project, end.reason)
@@ -261,6 +322,15 @@ class Run:
         if self.settings.on_stop:
             self._run_on_stop(end, message)
         return message
+
+    def _forget_choice(self, end: RunEnd) -> None:
+        """Show the whole plan again, and drop `--only` from the hints once it has served."""
+        self.settings.only = ()
+        self.board.reroute()
+        words = State(self.board.project).resume
+        if end.exit_status == 0 and "--only" in words:
+            place = words.index("--only")
+            update_state(self.board.project, resume=words[:place] + words[place + 2 :])
 
     def _run_on_stop(self, end: RunEnd, message: str) -> None:
         board = self.board

@@ -19,7 +19,7 @@ from leopold_hooks.parsing.secrets import mask_secrets
 from leopold_hooks.parsing.text import name_files, one_line
 from leopold_hooks.store.records import ItemRecord
 
-_SUMMARY_WIDTH = 500
+_SUMMARY_WIDTH = 4000
 
 
 def routes_taken(board: Board, item: Item, ending: Ending) -> list[Route]:
@@ -145,7 +145,12 @@ class Settler:
 
     def _announce(self, item: Item, record: ItemRecord, routes: list[Route]) -> None:
         log, is_done = self._board.log, record.state == "done"
-        facts = {"item": item.text, "index": item.index, "summary": record.summary}
+        facts = {
+            "item": item.text,
+            "index": item.index,
+            "key": record.key,
+            "summary": record.summary,
+        }
         if record.signals:
             log("signals", item=item.index, signals=record.signals)
         for route in routes:

@@ -4,13 +4,16 @@ import os
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from leopold_hooks.engine.board import Board, title
+from leopold_hooks.engine.board import DROPPED, OPTIONAL, Board, title
 from leopold_hooks.engine.commit import committable
 from leopold_hooks.errors import InputError
 from leopold_hooks.graph.route import Routing, Status
+from leopold_hooks.graph.tasks import Tasks
 from leopold_hooks.graph.validate import validate
 from leopold_hooks.lock import live_driver
 from leopold_hooks.parsing.plan.model import Item
+from leopold_hooks.parsing.ranges import as_ranges
+from leopold_hooks.parsing.text import one_line
 from leopold_hooks.store.project import Project
 from leopold_hooks.store.proposals import waiting_proposals
 from leopold_hooks.store.run_folder import DEFAULT_PLAN, is_task_plan
@@ -27,9 +30,44 @@ class ItemStatus:
     reason: str
 
 
+@dataclass(frozen=True)
+class LeftLine:
+    line: int
+    text: str
+    reason: str
+
+
+def left_to_person(tasks: Tasks) -> list[LeftLine]:
+    groups = {
+        "outside every task": [(box.line, box.text) for box in tasks.outside if not box.done],
+        "passed over": tasks.passed_over,
+        "it has no box to tick": tasks.without_boxes,
+    }
+    found = (
+        LeftLine(n, one_line(text, 200), why) for why, rows in groups.items() for n, text in rows
+    )
+    return sorted(found, key=lambda left: left.line)
+
+
 def _items(named: Iterable[int]) -> str:
     indices = sorted(set(named))
     return f"{'items' if len(indices) > 1 else 'item'} {', '.join(map(str, indices[:10]))}"
+
+
+def ask_to_confirm(board: Board) -> str:
+    first, all_of_them = board.doubted[0], as_ranges(board.doubted)
+    return (
+        f"While an agent worked on another item, someone ticked {_items(board.doubted)}. "
+        f"If that was you, confirm each with `{board.command('answer', first)}`. If not, untick "
+        f"it, or have that done with `{board.resume_command('--redo', all_of_them)}`."
+    )
+
+
+def why_left_out(board: Board, item: Item) -> str:
+    reason = board.left_out[item.index]
+    if reason == DROPPED:
+        return f"dropped; `{board.resume_command('--redo', item.index)}` does it again"
+    return "optional; it runs with --optional" if reason == OPTIONAL else reason
 
 
 def why_skipped(routing: Routing, item: Item) -> str:
@@ -54,9 +92,8 @@ def _why_held(routing: Routing, item: Item, earlier: int) -> str:
 
 
 def why_open(routing: Routing, item: Item) -> str:
-    for earlier in item.after:
-        if not routing.releases(earlier, item):
-            return _why_held(routing, item, earlier)
+    if (earlier := routing.waits_for(item)) is not None:
+        return _why_held(routing, item, earlier)
     for key in routing.missing_keys(item):
         ended = [index for index in routing.emitters[key] if index in routing.latches]
         if ended:
@@ -71,6 +108,10 @@ def why_open(routing: Routing, item: Item) -> str:
 def _reason(board: Board, item: Item) -> str:
     routing, record = board.routing, board.record(item)
     status = routing.status[item.index]
+    if item.index in board.left_out:
+        return why_left_out(board, item)
+    if record.doubted:
+        return "ticked while another item's agent worked: confirm or untick it"
     if status is Status.SKIPPED:
         return why_skipped(routing, item)
     if status is Status.RUNNING:
@@ -95,7 +136,7 @@ def item_statuses(board: Board) -> list[ItemStatus]:
     status = board.routing.status
     return [
         ItemStatus(item.index, item.kind, title(item), status[item.index], _reason(board, item))
-        for item in board.plan.items
+        for item in board.items
     ]
 
 
@@ -104,10 +145,14 @@ class RunStatus:
     """Its fields are the keys of `status --json`."""
 
     plan: str
+    shape: str
+    reading: str
     active: bool
     driver_pid: int | None
     stopped_reason: str | None
     items: list[ItemStatus]
+    #: What no agent does: boxes outside every task, `[-]` and `[~]` lines, tasks with no box.
+    left_to_you: list[LeftLine]
     signals: dict[str, str]
     waiting_proposals: int | None  # None if the queue cannot be read
     spent_usd: float
@@ -125,10 +170,10 @@ def current_board(project: Project, path: str | None = None) -> Board:
     state = State(project)
     is_live = bool(live_driver(project) or state.turn)
     path = os.path.abspath(path or current_plan(project))
-    on_failure = settings_in_force(project, state, ["on_failure"]).on_failure
+    settings = settings_in_force(project, state, ["on_failure", "optional", "shape"])
     if is_task_plan(project, path) and not is_live:
-        on_failure = "continue"
-    return Board(project, path, on_failure, is_live=is_live)
+        settings.on_failure = "continue"
+    return Board(project, path, settings, is_live=is_live)
 
 
 def _step_for_a_stopped_run(board: Board) -> str | None:
@@ -138,7 +183,9 @@ def _step_for_a_stopped_run(board: Board) -> str | None:
     if unticked := board.unticked():
         index = unticked[0].index
         return f"Tick item {index}, or `{board.resume_command('--redo', index)}`."
-    if waiting := [item for item in board.plan.items if board.record(item).state == "waiting"]:
+    if board.doubted:
+        return ask_to_confirm(board)
+    if waiting := [item for item in board.items if board.record(item).state == "waiting"]:
         return f"`{board.answer_command(waiting[0])}`, then `{run}`."
     if routing.unhandled:
         return f"Mend what made item {routing.unhandled[0]} fail; `{run}` tries it again."
@@ -146,6 +193,8 @@ def _step_for_a_stopped_run(board: Board) -> str | None:
         return f"`{run}`"
     if routing.having(Status.OPEN):
         return f"Give the stranded items what they wait for, then `{run}`."
+    if red := [check for r in board.records.values() if not r.dropped for check in r.left_red]:
+        return f"Make `{red[0]}` pass, then `{run}`."
     return None
 
 
@@ -179,6 +228,9 @@ def run_status(board: Board) -> RunStatus:
     state = State(project)
     return RunStatus(
         plan=board.path,
+        shape=board.tasks.shape,
+        reading=board.tasks.reading,
+        left_to_you=left_to_person(board.tasks),
         active=state.is_locked,
         driver_pid=live_driver(project),
         stopped_reason=state.stopped_reason,

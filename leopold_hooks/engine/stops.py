@@ -13,12 +13,16 @@ class Stop(StrEnum):
 
     COMPLETE = "plan_complete"
     ROUTED_COMPLETE = "routed_complete"
+    CHOSEN_COMPLETE = "chosen_complete"
     FAILED = "repeated_failure"
+    CHECK_RED = "check_red"
+    REVIEW_FAILED = "review_failed"
     STRANDED = "deadlock"
     INVALID_PLAN = "invalid_plan"
     BAD_KEY = "api_error"
     ERROR = "error"
     NEEDS_PERSON = "awaiting_human"
+    UNCONFIRMED = "unconfirmed_tick"
     UNTICKED = "unticked"
     ASKED_TO_STOP = "kill_switch"
     OUT_OF_ATTEMPTS = "iteration_budget"
@@ -34,11 +38,15 @@ _ENDINGS = {
     Stop.COMPLETE: (0, ""),
     Stop.ROUTED_COMPLETE: (0, ""),
     Stop.FAILED: (1, "`{resume}` tries it again."),
+    Stop.CHOSEN_COMPLETE: (0, "`{resume}` does the rest."),
+    Stop.CHECK_RED: (1, "Mend that or add a task that does, then `{resume}` looks again."),
+    Stop.REVIEW_FAILED: (1, f"Mend that, then {_GOES_ON}"),
     Stop.STRANDED: (1, ""),
     Stop.INVALID_PLAN: (1, ""),
     Stop.BAD_KEY: (1, f"Mend that, then {_GOES_ON}"),
     Stop.ERROR: (1, f"Mend that, then {_GOES_ON}"),
     Stop.NEEDS_PERSON: (PAUSED, f"Then {_GOES_ON}"),
+    Stop.UNCONFIRMED: (PAUSED, f"Then {_GOES_ON}"),
     Stop.UNTICKED: (PAUSED, ""),
     Stop.ASKED_TO_STOP: (PAUSED, _GOES_ON),
     Stop.OUT_OF_ATTEMPTS: (PAUSED, "`{resume}` goes on from here, and counts anew."),

@@ -49,3 +49,10 @@ def list_worktrees(folder: str, env: dict[str, str] | None = None) -> list[dict[
 def hooks_path(folder: str) -> str:
     """The folder that git takes hooks from, with its symlinks resolved."""
     return git(folder, "rev-parse", "--path-format=absolute", "--git-path", "hooks")
+
+
+def latest_subjects(folder: str, count: int) -> list[str]:
+    if resolve(folder, "HEAD") is None:
+        return []
+    asked = ("--no-show-signature", "--no-merges", "--format=%s", f"--max-count={count}")
+    return git(folder, "log", *asked, "HEAD", "--").split("\n")

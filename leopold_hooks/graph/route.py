@@ -3,11 +3,12 @@
 It reads and writes nothing, so both engines, `status`, `watch` and dry runs agree.
 """
 
-from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections import defaultdict, deque
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from enum import StrEnum
 from heapq import heappop, heappush
+from itertools import groupby
 
 from leopold_hooks.parsing.plan.model import Item, Plan
 
@@ -40,6 +41,7 @@ class Routing:
     """The status of every item, which depends on the arguments alone.
 
     `start` and `settle` give the same result as building it anew, at the cost of one step.
+    Open items that are `left_out` count as skipped, and those that are `held` stay open.
     """
 
     def __init__(
@@ -49,6 +51,9 @@ class Routing:
         signals: Iterable[str] = (),
         running: Iterable[int] = (),
         on_failure: str = "stop",
+        *,
+        left_out: Iterable[int] = (),
+        held: Collection[int] = (),
     ) -> None:
         self.items = {item.index: item for item in plan.items}
         self.status = dict.fromkeys(self.items, Status.OPEN)
@@ -58,7 +63,11 @@ class Routing:
         self._on_failure = on_failure
         self._signals = set(signals)
         self._startable: list[tuple[bool, int]] = []
+        self._held = held
         self._link(plan)
+        for index in left_out:
+            self.status[index] = Status.SKIPPED
+            self._turned_away.add(index)
         for index in running:
             self.start(index)
         for index, latch in (latches or {}).items():
@@ -95,9 +104,17 @@ class Routing:
     def can_start(self, item: Item) -> bool:
         return (
             self.status[item.index] is Status.OPEN
-            and all(self.releases(earlier, item) for earlier in reversed(item.after))
+            and item.index not in self._held
+            and self._is_released(item)
             and not self.missing_keys(item)
         )
+
+    def waits_for(self, item: Item) -> int | None:
+        """The first earlier item that holds this one back."""
+        return next((earlier for earlier in item.after if not self.releases(earlier, item)), None)
+
+    def _is_released(self, item: Item) -> bool:
+        return all(self.releases(earlier, item) for earlier in reversed(item.after))
 
     def releases(self, earlier: int, item: Item) -> bool:
         """Whether one of an item's `(after:)` items no longer holds it back."""
@@ -150,6 +167,7 @@ class Routing:
 
     def _latch(self, index: int, latch: Latch) -> None:
         self.latches[index] = latch
+        self._turned_away.discard(index)
         self.status[index] = Status.DONE if latch.ok else Status.FAILED
         for target in latch.targets:
             self.routed_from[target].append(index)
@@ -177,3 +195,46 @@ class Routing:
                 pending += self._affected_by(index)
             elif self.can_start(self.items[index]):
                 heappush(self._startable, (index not in self.routed_from, index))
+
+
+class StagedRouting(Routing):
+    """For tasks whose `after` is only their order: a stage starts once all before it are over.
+
+    A task that is skipped is passed through, and so is one that was done ahead of its turn.
+    """
+
+    def waits_for(self, item: Item) -> int | None:
+        return None if self._is_released(item) else self._unfinished[0]
+
+    def closed_by(self, item: Item) -> int | None:
+        return None
+
+    def _is_released(self, item: Item) -> bool:
+        return self._stage_of[item.index] <= self._reached
+
+    def _link(self, plan: Plan) -> None:
+        super()._link(Plan([]))
+        by_order = groupby(plan.items, lambda task: task.after[-1:])
+        self._stages = [[task.index for task in tasks] for _, tasks in by_order]
+        self._stage_of = {index: n for n, stage in enumerate(self._stages) for index in stage}
+        self._reached = -1
+        self._unfinished: deque[int] = deque()
+
+    def _is_over(self, index: int) -> bool:
+        if self.status[index] is Status.FAILED:
+            return self._on_failure == "continue"
+        return self.status[index] in SETTLED
+
+    def _review(self, indices: Iterable[int]) -> None:
+        while True:
+            while self._unfinished and self._is_over(self._unfinished[0]):
+                self._unfinished.popleft()
+            if self._unfinished or self._reached + 1 == len(self._stages):
+                return
+            self._reached += 1
+            self._unfinished.extend(self._stages[self._reached])
+            super()._review(self._unfinished)
+
+
+def routing_for(shape: str) -> type[Routing]:
+    return Routing if shape == "box" else StagedRouting

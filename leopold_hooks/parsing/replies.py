@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,7 +11,14 @@ from leopold_hooks.parsing.text import split_lines
 
 STATUS_BLOCK = "leopold-status"
 DECISION_BLOCK = "leopold-decision"
-_STATUSES = ("done", "needs-decision", "blocked")
+_STATUS_FIELDS = ("status", "summary", "whole-summary", "subject", "decision-needed", "signals")
+_DECISION_FIELDS = ("persona", "fork", "charter", "decision", "why", "reversal")
+_ONE_LINE = ("status", "signals", "subject")
+#: Any other word behind `done` may be a reservation.
+_ASSURANCES = {
+    *("all", "and", "are", "check", "checks", "complete", "completed", "fully", "green", "pass"),
+    *("passed", "passes", "passing", "steps", "successfully", "test", "tests", "the", "verified"),
+}
 _NOTHING = ("", "none", "n/a", "nothing", "-")
 _FENCE = re.compile(r"\s*(?:`{3,}|~{3,})\s*([\w-]*)\s*")
 _FIELD = re.compile(r"[\s*_-]*([A-Za-z][A-Za-z _-]{0,30}?)\**:\**(.*)")
@@ -21,13 +28,15 @@ _SIGNAL = re.compile(r"""(?:"[^"]*"|[^,;])+""")
 
 @dataclass(frozen=True)
 class StatusBlock:
-    """A status block. `prose` is the reply without it."""
+    """A status block. `prose` is the reply without it. A `done` with reservations is `partial`."""
 
     status: str
     summary: str
     question: str
     signals: dict[str, str]
     prose: str
+    subject: str = ""
+    whole_summary: str = ""
 
 
 Report = StatusBlock  # its name in the first release
@@ -48,9 +57,32 @@ def block_lines(reply: str, name: str) -> list[str] | None:
     return span and [line for line in lines[span] if not _FENCE.fullmatch(line)]
 
 
-def _fields(lines: list[str]) -> dict[str, str]:
-    found = filter(None, map(_FIELD.match, lines))
-    return {re.sub("[ _]", "-", field[1].lower()): field[2].strip() for field in found}
+def _field(line: str) -> tuple[str, str]:
+    found = _FIELD.match(line)
+    return (re.sub("[ _]", "-", found[1].lower()), found[2].strip()) if found else ("", "")
+
+
+def _fields(lines: list[str], known: Container[str]) -> dict[str, str]:
+    """A line that starts no known field goes on with the line right above it."""
+    fields, name = dict[str, list[str]](), ""
+    for line in lines:
+        key, value = _field(line)
+        if key in known or (key and (not name or line.lstrip().partition(":")[0].isupper())):
+            fields[key], name = [value], key if key not in _ONE_LINE else ""
+        elif not line.strip() or _FENCE.fullmatch(line):
+            name = ""
+        elif name:
+            fields[name].append(line.strip())
+    return {key: " ".join(parts).strip() for key, parts in fields.items()}
+
+
+def _status(said: str) -> str | None:
+    found = re.match(r"(done|blocked|needs[ _-]decision)\b(.*)", said.strip("`* ").lower())
+    if found is None or "|" in said:  # "done | blocked" is the form, copied and not filled in
+        return None
+    if found[1] == "done" and not _ASSURANCES.issuperset(re.findall(r"[^\W\d_]+", found[2])):
+        return "partial"
+    return re.sub("[ _]", "-", found[1])
 
 
 def _signals(text: str) -> dict[str, str]:
@@ -63,12 +95,10 @@ def read_report(reply: str) -> StatusBlock | None:
     lines = split_lines(reply)
     span = _block_span(lines, STATUS_BLOCK)
     if span is None:
-        starts = [n for n, line in enumerate(lines) if "status" in _fields([line])]
+        starts = [n for n, line in enumerate(lines) if _field(line)[0] == "status"]
         span = slice(starts[-1] if starts else len(lines), None)
-    fields = _fields(lines[span])
-    said = re.sub("[ _]", "-", fields.get("status", "").strip("`* ").lower())
-    status = next((status for status in _STATUSES if re.match(rf"{status}\b", said)), None)
-    if status is None or "|" in said:  # "done | blocked" is the form, copied and not filled in
+    fields = _fields(lines[span], _STATUS_FIELDS)
+    if (status := _status(fields.get("status", ""))) is None:
         return None
     del lines[span]
     return StatusBlock(
@@ -77,12 +107,14 @@ def read_report(reply: str) -> StatusBlock | None:
         question=fields.get("decision-needed", ""),
         signals=_signals(fields.get("signals", "")),
         prose="\n".join(lines).strip(),
+        subject=fields.get("subject", "").strip("`\"'"),
+        whole_summary=fields.get("whole-summary", ""),
     )
 
 
 def read_decision(reply: str) -> dict[str, str]:
     """The fields of the decision block, by lower-case name."""
-    return _fields(block_lines(reply, DECISION_BLOCK) or [])
+    return _fields(block_lines(reply, DECISION_BLOCK) or [], _DECISION_FIELDS)
 
 
 def json_objects(reply: str) -> Iterator[dict[str, Any]]:

@@ -24,6 +24,7 @@ class Settings:
     force: str = "refuse"
     harness: str = ""
     lock: str = "run"
+    hooks: bool = True
     max_failures: int = 3
     max_iterations: int = 50
     max_no_progress: int = 6
@@ -33,11 +34,14 @@ class Settings:
     network: bool = False
     on_failure: str = "stop"
     on_stop: str = ""
+    only: tuple[str, ...] = ()  # the keys of the tasks of `run --only`
+    optional: bool = False
     parallel: int = 1
     plan_first: str = "auto"
     plan_first_threshold: int = 6
     promotion: str = "auto"
     review: bool = True
+    review_harness: str = ""
     review_model: str = ""
     session_timeout: float = 3600
     shape: str = ""
@@ -162,6 +166,7 @@ CONVERTERS: "dict[str, Callable[[str], object]]" = {
     "force": _one_of("refuse", "lease", deny="refuse"),
     "harness": _one_of(*DRIVEN),
     "lock": _one_of("run", "always", off="run"),
+    "hooks": _switch,
     "max_failures": _whole(1),
     "max_iterations": _whole(0),
     "max_no_progress": _whole(1),
@@ -171,11 +176,13 @@ CONVERTERS: "dict[str, Callable[[str], object]]" = {
     "network": _switch,
     "on_failure": _one_of("stop", "independent", "continue"),
     "on_stop": _command,
+    "optional": _switch,
     "parallel": _whole(1, 64),
     "plan_first": _one_of("off", "auto", "always"),
     "plan_first_threshold": _whole(0, 10),
     "promotion": _one_of("manual", "auto"),
     "review": _switch,
+    "review_harness": _one_of(*DRIVEN),
     "review_model": _name,
     "session_timeout": _time_limit,
     "shape": _shape,

@@ -25,7 +25,7 @@ class ActivityLog:
     folder: RunFolder
     index: int
     key: str
-    role: Literal["worker", "reviewer"] = "worker"
+    role: Literal["worker", "reviewer", "check"] = "worker"
 
     def append(self, kind: str, text: str) -> None:
         row = {"ts": timestamp(), "role": self.role, "type": kind, "text": masked_ends(text)}

@@ -8,6 +8,7 @@ The methods of `ItemRecord` are the only ways from one state to another:
     waiting ------answered-----------> open
     running, waiting --ended---------> done or failed, and pending until `carried_out`
     open ---------ticked_by_hand-----> done, until `unticked_by_hand`
+    open ---------ticked_in_doubt----> open, until it is `ended` by an answer or unticked
     open ---------failed_elsewhere---> failed
     any but running --taken_out------> open and dropped
     done, failed, dropped -reopened--> open
@@ -16,6 +17,7 @@ The methods of `ItemRecord` are the only ways from one state to another:
 from dataclasses import dataclass, field, fields, replace
 from typing import Literal, Self
 
+from leopold_hooks.atomic import write_atomic
 from leopold_hooks.store.journal import append_row, read_rows
 from leopold_hooks.store.run_folder import RunFolder
 
@@ -48,6 +50,17 @@ class ItemRecord:
     question: str = ""
     answers: list[list[str]] = field(default_factory=list)
     findings: list[str] = field(default_factory=list)
+    #: While an agent works on it: which of its boxes were ticked already, by place, and the keys
+    #: of the items above and below it, by which it is found if it is reworded.
+    ticked_before: list[int] = field(default_factory=list)
+    neighbours: list[str] = field(default_factory=list)
+    is_command: bool = False
+    #: It was ticked while another item's agent worked, and the person has yet to confirm that.
+    doubted: bool = False
+    #: The checks that it left red with a failing test. The plan cannot finish until they pass.
+    left_red: list[str] = field(default_factory=list)
+    #: Its agent's wording for the commit.
+    subject: str = ""
     commit: str = ""
     #: The tree of the files when a hook last refused its commit.
     refused_at: str = ""
@@ -87,6 +100,7 @@ class ItemRecord:
             owed=[],
             question="",
             adopted=False,
+            doubted=False,
             pending=True,
         )
 
@@ -95,6 +109,9 @@ class ItemRecord:
 
     def ticked_by_hand(self, signals: dict[str, str], owed: list[str]) -> Self:
         return replace(self, state="done", summary="", signals=signals, owed=owed, adopted=True)
+
+    def ticked_in_doubt(self) -> Self:
+        return replace(self, doubted=True)
 
     def unticked_by_hand(self) -> Self:
         return type(self)(self.key, self.text, changes=self.changes, kept=self.kept)
@@ -135,3 +152,15 @@ def read_records(folder: RunFolder) -> dict[str, ItemRecord]:
 
 def write_record(folder: RunFolder, record: ItemRecord) -> None:
     append_row(str(folder.records), {name: value for name, value in vars(record).items() if value})
+
+
+def read_shape(folder: RunFolder) -> str:
+    """The shape that the plan's run was told to use. The first release knew only `box`."""
+    try:
+        return (folder.path / "shape").read_text("utf-8").strip()
+    except FileNotFoundError:
+        return "box" if folder.records.exists() else ""
+
+
+def write_shape(folder: RunFolder, shape: str) -> None:
+    write_atomic(str(folder.path / "shape"), f"{shape}\n".encode(), durable=False)

@@ -10,7 +10,6 @@ from hashlib import sha256
 from leopold_hooks.engine.board import Board
 from leopold_hooks.engine.status import ItemStatus, current_board, current_plan, item_statuses
 from leopold_hooks.errors import LeopoldError
-from leopold_hooks.graph.tasks import group_tasks
 from leopold_hooks.lock import live_driver
 from leopold_hooks.picture.sketch import Sketch, sketch_of
 from leopold_hooks.picture.svg import draw
@@ -49,7 +48,7 @@ def _read(project: Project, plan: str) -> _Reading:
     reading = _Reading()
     with _reporting(reading.view["problems"]):
         board = current_board(project, plan)
-        sketch = sketch_of(group_tasks(board.plan, "box"))
+        sketch = sketch_of(board.tasks)
         name, picture = _named_picture(sketch)
         view = run_view(board, sketch) | {"picture": name}
         reading = _Reading(view, board, item_statuses(board), picture)

@@ -38,7 +38,7 @@ def _fate(routing: Routing, link: Link) -> str:
 
 
 def _problems(board: Board) -> list[str]:
-    if not board.plan.items:
+    if not board.items:
         return ["The plan has no items. Write one as `- [ ] text`."]
     found = validate(board.plan)
     lines = [f"{board.folder.plan}:{each.line}: {each.message} {each.fix}" for each in found]
@@ -64,7 +64,7 @@ def run_view(board: Board, sketch: Sketch) -> Json:
         "live": board.is_live,
         "locked": state.is_locked,
         "next": next_step(board),
-        "states": [_state(board, item) for item in board.plan.items],
+        "states": [_state(board, item) for item in board.items],
         "fates": {f"{link.source}>{link.target}": fate for link, fate in fates if fate},
         "signals": board.signals,
         "spend": {

@@ -101,7 +101,7 @@ def test_work_is_not_ticked_until_the_check_and_the_scenarios_hold(box, harness)
 
     work = [Shell("touch broken"), report(), mend("mv broken app.py"), report()]
     work += [mend("echo quiet > app.py"), report()]
-    reviews = [verdict(), verdict("it prints a blank line")]
+    reviews = [verdict("it prints a blank line")]
     model = run(box, by_item({1: work}, reviews), harness=harness)
 
     assert "the widget is broken" in seen[0][0]
@@ -113,23 +113,12 @@ def test_work_is_not_ticked_until_the_check_and_the_scenarios_hold(box, harness)
     assert not any("own edit" in reviewer.prompt for reviewer in reviewers)
 
 
-def test_open_blockers_and_unreadable_verdicts_never_tick(box):
-    box.settings("max_failures: 1\nmax_review_rounds: 1")
-    box.plan("- [ ] Store the payment tokens\n")
-    run(box, by_item({}, [verdict("leaks"), verdict(), Text("Fine by me!"), verdict()]), status=1)
-    assert ticks(box) == "-"
-    assert [(e["ok"], e["panel"]) for e in box.events("review")] == [
-        (False, ["correctness", "security"])
-    ] * 2
-    assert "no readable verdict" in status(box)["items"][0]["reason"]
-
-
 def test_a_check_that_was_red_before_is_reported_and_not_blamed(box):
     box.settings("check: false")
     box.plan("- [ ] Tidy\n")
     model = run(box, [report(), Text("That is not from my item.")], "--no-review")
     assert "already fails" in model.done.stdout
-    assert "failed before this run" in model.conversations[0].latest
+    assert "failed before this item" in model.conversations[0].latest
     assert ticks(box) == "x"
 
 

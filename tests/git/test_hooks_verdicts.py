@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 
-from leopold_hooks.git.hooks import caller
+from leopold_hooks.git.hooks import updates
 from leopold_hooks.git.hooks.rewrite import driver_environment, install_push_hook
 from leopold_hooks.git.hooks.updates import Caller, read_caller
 from leopold_hooks.lock import follow_push_token, turn_off, turn_on
@@ -204,4 +204,4 @@ def test_reading_the_git_command(argv, expected):
 @pytest.mark.skipif(not shutil.which("ps"), reason="ps is not installed")
 def test_ps_tells_the_command_where_there_is_no_proc():
     with subprocess.Popen(["cat", "-u"], stdin=subprocess.PIPE) as child:
-        assert caller._from_ps(child.pid) == (os.getpid(), ["cat", "-u"])
+        assert updates._from_ps(child.pid) == (os.getpid(), ["cat", "-u"])

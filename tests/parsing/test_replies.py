@@ -21,6 +21,9 @@ from leopold_hooks.parsing.replies import read_report
         ("```leopold-status\nSTATUS: not done\n```", None),
         ("```leopold-status\nSTATUS:\ndone\n```", None),
         ("I am done.", None),
+        ("STATUS: done (partially; two tests still fail)", "partial"),
+        ("STATUS: done, except for the docs", "partial"),
+        ("STATUS: **Done** ✅ (all 12 tests pass).", "done"),
     ],
 )
 def test_the_status(reply, status):
@@ -41,6 +44,15 @@ def test_the_signals(line, signals):
     assert read_report(f"STATUS: done\nSIGNALS: {line}\nNEXT: x=1").signals == signals
 
 
+def test_a_wrapped_summary_is_kept_whole():
+    block = "STATUS: done\nSUMMARY: Added the parser.\n  Note: it\nreads TOML.\nSIGNALS: a=1\nmore"
+    report = read_report(f"```leopold-status\n{block}\n```\nBye.")
+    assert (report.summary, report.signals) == (
+        "Added the parser. Note: it reads TOML.",
+        {"a": "1"},
+    )
+
+
 def test_the_prose_is_the_reply_without_its_block():
     reply = "```sh\nls\n```\n```leopold-status\nSTATUS: done\n```\nBye."
     assert read_report(reply).prose == "```sh\nls\n```\nBye."
@@ -59,4 +71,5 @@ def test_the_prose_is_the_reply_without_its_block():
     ],
 )
 def test_a_verdict_passes_only_if_it_says_so_and_has_no_blocker(reply, blockers):
-    assert read_verdict(reply) == blockers
+    verdict = read_verdict(reply)
+    assert (verdict and verdict.blockers) == blockers

@@ -108,12 +108,12 @@ def test_the_briefing_pins_rejections_and_is_bounded(box):
     amend(box, "ADD: Rewrite it in Rust", promotion="manual")
     reject(project_of(box), "P1", "Nobody here knows Rust")
     with a_run(box) as run:
-        run.log("run_start", plan="another.md")
-        run.log("item_done", summary="of another plan")
-        run.log("run_start", plan=PLAN)
+        run.board.log("run_start", plan="another.md")
+        run.board.log("item_done", summary="of another plan")
+        run.board.log("run_start", plan=PLAN)
         for number in range(2000):
-            run.log("tool_run", number=number, output="```\n" * 500)
-            run.log("cost", usd=0.01, tokens=5)
+            run.board.log("tool_run", number=number, output="```\n" * 500)
+            run.board.log("cost", usd=0.01, tokens=5)
         briefing = feedback_briefing(run.board)
     for expected in (
         "- Rewrite it in Rust\n  Reason: Nobody here knows Rust",

@@ -78,7 +78,7 @@ def test_a_refused_key_does_not_send_the_person_to_run(box):
     box.plan("")
     with ScriptedModel([Fail(401)]) as model:
         connect(box, model)
-        assert "ask for the plan again" in box.leopold("plan", "Do it", status=1).stderr
+        assert "ask for it again" in box.leopold("plan", "Do it", status=1).stderr
 
 
 @pytest.mark.clients

@@ -1,0 +1,182 @@
+"""The plan as an agent needs to see it. Each part is bounded, however long the plan is."""
+
+import os
+from collections import Counter
+from itertools import islice
+from pathlib import Path
+
+from leopold_hooks.engine.board import Board, labelled_text, title
+from leopold_hooks.engine.jobs import Job
+from leopold_hooks.graph.route import Status
+from leopold_hooks.parsing.failing_tests import may_end_red
+from leopold_hooks.parsing.plan.model import Item
+from leopold_hooks.parsing.plan.placeholders import fill_placeholders
+from leopold_hooks.parsing.text import one_line
+from leopold_hooks.prompt_text import bullets, fenced, paragraphs, section
+from leopold_hooks.store.project import FOLDER
+
+# In characters.
+_TASK = 60_000
+_PREAMBLE = 12_000
+_LEAD_IN = 3_000
+_SUMMARY = 600
+# In rows.
+_OUTLINE_EACH_WAY = 12
+_DEPENDENCIES = 8
+_LATEST = 5
+_OUTSIDE = 25
+_DOCUMENTS = 30
+_DOCUMENT_TYPES = (".md", ".markdown", ".rst", ".txt", ".yaml", ".yml", ".json")
+
+
+def _quoted(text: str, limit: int) -> str:
+    if not text.strip():
+        return ""
+    note = "The rest is in the plan's file." if len(text) > limit else ""
+    return paragraphs(fenced(text[:limit].strip("\n"), "markdown"), note)
+
+
+def _current(board: Board, job: Job) -> Item | None:
+    """The job's item as the plan has it now, unless it has left the plan."""
+    return board.by_key.get(job.key)
+
+
+def _depends_on(board: Board, item: Item, earlier: int) -> bool:
+    if board.tasks.shape != "box":
+        return earlier in board.keys and bool(item.after) and earlier <= item.after[-1]
+    seen, pending = set[int](), list(item.after)
+    while pending and earlier not in seen:
+        if (index := pending.pop()) not in seen:
+            seen.add(index)
+            pending += board.routing.items[index].after
+    return earlier in seen
+
+
+def _with_outputs(board: Board, item: Item, text: str) -> str:
+    def output_of(index: int) -> str | None:
+        if not _depends_on(board, item, index):
+            return None
+        return board.folder.output(board.keys[index]).strip() or "<no output>"
+
+    return fill_placeholders(text, output_of)
+
+
+def _body(board: Board, item: Item) -> str:
+    """All the text of a task. Markers are left out where the plan is run box by box."""
+    tasks = board.tasks
+    if tasks.shape == "box":
+        last_own = item.below[-1][0] if item.below else item.line
+        below = tasks.text_of((last_own + 1, item.span[1]))
+        return paragraphs(f"{labelled_text(item)}\n{item.details}".strip(), _quoted(below, _TASK))
+    if item.span[0] == item.span[1]:
+        return labelled_text(item)
+    steps = "Its steps are all yours, but for any that is ticked." if len(item.boxes) > 1 else ""
+    if item.optional_boxes and not board.settings.optional:
+        steps += " Leave out the optional ones."
+    whole = _quoted(tasks.text_of(item.span), _TASK)
+    return paragraphs(one_line(item.text), f"From line {item.span[0]} of the plan:", whole, steps)
+
+
+def describe_task(board: Board, job: Job) -> str:
+    item = _current(board, job)
+    if item is None:
+        return section(f"Item {job.item.index}", f"{labelled_text(job.item)}\n{job.item.details}")
+    text = paragraphs(
+        section(f"Item {item.index}", _body(board, item)),
+        section("Scenarios that must hold", bullets(item.scenarios)),
+    )
+    parent = board.plan.items[item.parent - 1] if item.parent and not item.group else None
+    return paragraphs(
+        _with_outputs(board, item, text),
+        section("Where it stands in the plan", _quoted(board.tasks.lead_in(item), _LEAD_IN)),
+        f"It is a part of: {parent.text}" if parent else "",
+    )
+
+
+def asks_for_failing_test(board: Board, job: Job) -> bool:
+    if (item := _current(board, job)) is None:
+        return False
+    starts = sorted({item.span[0], *(board.plan.items[n - 1].line for n in item.boxes)})
+    ends = [*(start - 1 for start in starts[1:]), item.span[1]]
+    steps = [board.tasks.text_of(span)[:_LEAD_IN] for span in zip(starts, ends, strict=True)]
+    return may_end_red(steps, board.tasks.lead_in(item)[:_LEAD_IN])
+
+
+def describe_plan(board: Board) -> str:
+    """The plan's path and its preamble."""
+    preamble = _quoted(board.tasks.text_of((1, board.tasks.preamble_end)), _PREAMBLE)
+    place = f"This item is from {board.path}."
+    return section("The plan", paragraphs(f"{place} It begins:", preamble) if preamble else place)
+
+
+def _outline(board: Board, item: Item) -> str:
+    items, status = board.items, board.routing.status
+    if len(items) == 1:
+        return ""
+    place = items.index(item)
+    first, last = max(place - _OUTLINE_EACH_WAY, 0), place + _OUTLINE_EACH_WAY + 1
+
+    def others(hidden: list[Item], where: str) -> list[str]:
+        counts = Counter(status[each.index] for each in hidden)
+        tally = ", ".join(f"{count} {state}" for state, count in counts.items())
+        return [f"({len(hidden)} {where}: {tally})"] if hidden else []
+
+    rows = [
+        f"{each.index}. [{'yours' if each is item else status[each.index]}] {title(each)}"
+        for each in items[first:last]
+    ]
+    return "\n".join([*others(items[:first], "earlier"), *rows, *others(items[last:], "later")])
+
+
+def _summaries(board: Board, item: Item) -> str:
+    """What the items that it waits for did, and the ones that ended last."""
+    ended = {each.index: board.record(each) for each in board.routing.having(Status.DONE)}
+    told = {index: record for index, record in ended.items() if record.summary}
+    latest = sorted(told, key=lambda index: told[index].order)[-_LATEST:]
+    chosen = {*latest, *[index for index in item.after if index in told][-_DEPENDENCIES:]}
+    return bullets(
+        [
+            f"Item {index} ({one_line(told[index].text, 60)}): "
+            + one_line(told[index].summary, _SUMMARY)
+            for index in sorted(chosen)
+        ]
+    )
+
+
+def _documents(board: Board) -> str:
+    """The files that may hold the plan's specification or design."""
+    plan = Path(board.path)
+    if plan.parent.name == FOLDER or f"{FOLDER}/runs/" in board.folder.plan:
+        return ""
+    # A folder of the plan's own holds its subfolders too, unlike the project's root.
+    patterns = ["*"] if plan.parent == Path(board.project.root) else ["*", "*/*", "*/*/*"]
+    found = (
+        os.path.relpath(path, plan.parent)
+        for pattern in patterns
+        for path in sorted(plan.parent.glob(pattern))
+        if path.suffix.lower() in _DOCUMENT_TYPES and path != plan
+    )
+    names = list(islice((one_line(n) for n in found if "/." not in f"/{n}"), _DOCUMENTS))
+    return (
+        f"In {plan.parent}: {', '.join(names)}. Read those that bear on your item." if names else ""
+    )
+
+
+def _outside(board: Board) -> str:
+    boxes = [one_line(box.text, 200) for box in board.tasks.outside[:_OUTSIDE]]
+    return (
+        paragraphs("These are the person's to check. Work towards them.", bullets(boxes))
+        if boxes
+        else ""
+    )
+
+
+def describe_surroundings(board: Board, job: Job) -> str:
+    if (item := _current(board, job)) is None:
+        return ""
+    return paragraphs(
+        section("Outline", _outline(board, item)),
+        section("What earlier items did", _summaries(board, item)),
+        section("Documents beside the plan", _documents(board)),
+        section("Boxes outside every item", _outside(board)),
+    )
