@@ -9,7 +9,10 @@ from leopold_hooks.parsing.plan.model import Heading, Item
 
 # These patterns are compiled on first use, which a plan with markers never reaches.
 _TRIMMING = r"(?:\[P\]|\(P\)|[\W_])*+"  # emphasis, brackets and emoji
-_ID = rf"{_TRIMMING}(T-?(?=\d)|[A-Z]{{1,8}}+(?:-(?=\d)|(?=\d\d)))\d++[a-z]?(?![^\W_])"
+_ID = (  # templates leave `TXXX` for tasks that are not numbered yet
+    rf"{_TRIMMING}(T-?(?=\d|XXX)|[A-Z]{{1,8}}+(?:-(?=\d)|(?=\d\d)))"
+    r"(?:\d++[a-z]?|XXX)(?![^\W_])"
+)
 _NUMBER = rf"{_TRIMMING}((?i:task|step)\s++)?(\d++)(\.\d++)?[.\d]*+[a-z]?(?![^\s):：*_])"
 _ORDERED_BULLET = r"\s*+(\d++)[.)]"
 

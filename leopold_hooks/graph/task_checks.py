@@ -14,9 +14,10 @@ if TYPE_CHECKING:
 
 def tasks_matter(plan: Plan) -> bool:
     """Whether the warnings may depend on the tasks. Most plans are checked without grouping."""
-    headings = "\n".join([heading.text for heading in plan.headings]).lower()
+    titles = [heading.text.lower() for heading in plan.headings]
+    numbered = "\n".join([title for title in titles if any(map(str.isdecimal, title))])
     loose = "\n".join([text for _, text in plan.loose])
-    has_sections = "task" in headings or "iteration" in headings
+    has_sections = "task" in numbered or "iteration" in numbered
     return has_sections or any(mark in loose for mark in ("@", "[-]", "[~]"))
 
 

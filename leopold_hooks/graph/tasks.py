@@ -17,7 +17,7 @@ from leopold_hooks.graph.shapes import (
 from leopold_hooks.graph.structure import TASK_HEADING, Structure
 from leopold_hooks.graph.task_order import put_in_file_order, put_in_phases
 from leopold_hooks.parsing.plan.markers import BULLET, read_markers
-from leopold_hooks.parsing.plan.model import Item, Line, Plan, Span
+from leopold_hooks.parsing.plan.model import Heading, Item, Line, Plan, Span
 
 _LOOSE_MARKER = rf"(?i)\s*+(?:{BULLET})?@(?:scenario|allow)"
 _TASKS_ARE = {
@@ -156,63 +156,52 @@ def _title_words(heading: str) -> str:
     return " ".join(re.findall(r"\w+", re.sub(TASK_HEADING, "", heading, count=1)))
 
 
+def _task(structure: Structure, bundle: Bundle, sections: set[Heading]) -> Task:
+    first, boxes, heading = bundle.boxes[0], bundle.boxes, bundle.heading
+    task = Task(first.index, first.line, True, first.text, first.heading, first.parent)
+    task.boxes = tuple([box.index for box in boxes])
+    last = max([box.below[-1][0] if box.below else box.line for box in boxes])
+    if heading:
+        task.is_section, task.text = True, heading.text
+        task.heading = heading.parent.text if heading.parent else ""
+        task.span = heading.line, max(structure.section_from(heading, sections)[1], last)
+    else:
+        task.details, task.prose, task.below = first.details, first.prose, first.below
+        task.span = structure.text_from(first.line, last)
+    if bundle.group:
+        task.group = bundle.group.index
+    if optional := structure.optional:
+        task.is_optional = task.group in optional or optional.issuperset(task.boxes)
+        if not task.is_optional:
+            task.optional_boxes = tuple(index for index in task.boxes if index in optional)
+    task.done = all(box.done for box in boxes if task.is_optional or box.index not in optional)
+    return task
+
+
 def _loose_markers(structure: Structure, span: Span) -> list[Item]:
     """An item that stands for the lines of the span that belong to no box, if they hold markers."""
     lines = structure.loose_in(span)
-    if not any(re.match(_LOOSE_MARKER, text) for _, text in lines):
+    marked = {number for number, text in lines if "@" in text and re.match(_LOOSE_MARKER, text)}
+    if not marked:
         return []
     holder = Item(0, 0, False, "", "", 0)
     # Prose that only mentions a marker must not grant anything.
-    holder.below = [
-        (n, text) for n, text in lines if "@" not in text or re.match(_LOOSE_MARKER, text)
-    ]
+    holder.below = [(number, text) for number, text in lines if "@" not in text or number in marked]
     read_markers(holder, set())
     return [holder]
 
 
-def _task(structure: Structure, bundle: Bundle, span: Span) -> Task:
-    optional = structure.optional
-    first, boxes, group = bundle.boxes[0], bundle.boxes, bundle.group
-    task = Task(first.index, first.line, False, first.text, first.heading, first.parent)
-    task.span, task.boxes = span, tuple(box.index for box in boxes)
-    if bundle.heading:
-        task.is_section, task.text = True, bundle.heading.text
-        task.heading = bundle.heading.parent.text if bundle.heading.parent else ""
-    else:
-        task.details, task.prose, task.below = first.details, first.prose, first.below
-    task.group = group.index if group else 0
-    task.is_optional = task.group in optional or optional.issuperset(task.boxes)
-    if not task.is_optional:
-        task.optional_boxes = tuple(index for index in task.boxes if index in optional)
-    task.done = all(box.done for box in boxes if task.is_optional or box.index not in optional)
-    marked = [*_loose_markers(structure, span), *boxes]
-    task.scenarios = tuple(case for each in marked for case in each.scenarios)
-    task.allows = tuple(command for each in marked for command in each.allows)
-    return task
-
-
-def _tasks(structure: Structure, bundles: list[Bundle]) -> list[Item]:
-    sections = {bundle.heading for bundle in bundles if bundle.heading}
-    tasks: list[Item] = []
-    for bundle in bundles:
-        last = max(box.span[1] for box in bundle.boxes)
-        if bundle.heading:
-            start, end = structure.section_from(bundle.heading, sections)
-            span = start, max(end, last)
-        else:
-            span = structure.text_from(bundle.boxes[0].line, last)
-        tasks.append(_task(structure, bundle, span))
-    return tasks
-
-
-def _pass_on_markers(tasks: Tasks) -> None:
+def _gather_markers(structure: Structure, tasks: Tasks) -> None:
     """A group's `@allow` holds for each of its tasks, and its `@scenario` once the last is done."""
+    boxes = tasks.plan.items
     for task in tasks.items:
+        marked = [*_loose_markers(structure, task.span), *(boxes[box - 1] for box in task.boxes)]
+        task.scenarios = tuple(case for each in marked for case in each.scenarios)
+        task.allows = tuple(command for each in marked for command in each.allows)
         if task.group:
-            group = tasks.plan.items[task.group - 1]
-            task.allows += group.allows
+            task.allows += boxes[task.group - 1].allows
             if task.index == tasks.groups[task.group][-1]:
-                task.scenarios += group.scenarios
+                task.scenarios += boxes[task.group - 1].scenarios
 
 
 def _add_written_order(tasks: Tasks) -> None:
@@ -247,7 +236,9 @@ def group_tasks(plan: Plan, shape: str = "") -> Tasks:
     own = [box for box in plan.items if not structure.is_promoted(box)]
     promoted = by_list(structure, [box for box in plan.items if structure.is_promoted(box)])
     shape, bundles = (shape, BUNDLERS[shape](structure, own)) if shape else detect(structure, own)
-    items = _tasks(structure, sorted(bundles + promoted, key=lambda each: each.boxes[0].index))
+    sections = {bundle.heading for bundle in bundles if bundle.heading}
+    items: list[Item] = [_task(structure, bundle, sections) for bundle in bundles + promoted]
+    items.sort(key=lambda task: task.index)
     is_in_file_order = shape != "list" or are_mostly_numbered(structure, bundles)
     if is_in_file_order:
         put_in_file_order(structure, items)
@@ -257,6 +248,8 @@ def group_tasks(plan: Plan, shape: str = "") -> Tasks:
         order = ", phase by phase" if items and items[-1].after else ""
     tasks = Tasks(structure, shape, items, f"{order}. Override: --shape box")
     tasks.is_in_file_order = is_in_file_order
-    _add_written_order(tasks)
-    _pass_on_markers(tasks)
+    if any(box.after for box in plan.items):
+        _add_written_order(tasks)
+    if any("@" in line for line in plan.lines):
+        _gather_markers(structure, tasks)
     return tasks

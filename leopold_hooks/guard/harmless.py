@@ -4,14 +4,13 @@ The plan check asks about every `@tool`, and loading the rules costs more than c
 A line that is not known here is judged in full, so a gap costs time and nothing else.
 """
 
-import re
-
 #: Each runs the project's own recipes, and none of its arguments as a command.
 BUILD_TOOLS = ("cargo", "go", "gradle", "just", "make", "mvn", "mypy", "pytest", "ruff", "tox")
-_PLAIN_CALL = re.compile(rf"(?:{'|'.join(BUILD_TOOLS)})(?: [\w ./:=-]*+)?")
+_PLAIN_SIGNS = dict.fromkeys(map(ord, " _./:=-"))
 
 
 def is_plain_build(line: str) -> bool:
     """Whether no built-in rule refuses it as the person's own command. A `deny:` line may."""
-    words = line.lower()
-    return bool(_PLAIN_CALL.fullmatch(line)) and "git" not in words and "leopold" not in words
+    letters = line.translate(_PLAIN_SIGNS).lower()
+    is_plain = letters.isalnum() and "git" not in letters and "leopold" not in letters
+    return is_plain and line.partition(" ")[0] in BUILD_TOOLS

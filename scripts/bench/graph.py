@@ -29,9 +29,19 @@ def chain(count):
     return "\n".join(lines) + "\n"
 
 
-def repository(folder, count, env):
+def sections(count):
+    """As other tools write a plan: no markers, and five steps under each Task heading."""
+    lines = ["# A long plan"]
+    for index in range(count):
+        if index % 5 == 0:
+            lines += ["", f"### Task {index // 5 + 1}: Move a table", ""]
+        lines.append(f"- [ ] Carry out step {index + 1} of the migration")
+    return "\n".join(lines) + "\n"
+
+
+def repository(folder, text, env):
     (folder / ".leopold").mkdir(parents=True)
-    (folder / ".leopold/PLAN.md").write_text(chain(count))
+    (folder / ".leopold/PLAN.md").write_text(text)
     identity = ["-c", "user.name=Bench", "-c", "user.email=bench@example.invalid"]
     for words in (["init", "-q"], ["add", "-A"], [*identity, "commit", "-qm", "Plan"]):
         subprocess.run(["git", *words], cwd=folder, env=env, check=True)
@@ -57,14 +67,15 @@ def medians(commands, folder, env, rounds):
     ]
 
 
-def main(rounds):
+def main(plan, rounds):
     commands = [BASELINE, *([GRAPH] if form == "text" else [GRAPH, form] for form in FORMS)]
+    print(f"\n{plan.__name__}")
     print("items    form        time   x baseline   against a tenth of the items")
     with tempfile.TemporaryDirectory() as scratch:
         env = {"PATH": os.environ["PATH"], "HOME": scratch, "PYTHONPYCACHEPREFIX": f"{scratch}/pyc"}
         smaller = None
         for count in (100, 1_000, 10_000, 100_000):
-            folder = repository(Path(scratch, str(count)), count, env)
+            folder = repository(Path(scratch, str(count)), plan(count), env)
             if smaller is None:
                 medians(commands, folder, env, 1)  # fills the bytecode cache
             (baseline, _), *results = medians(commands, folder, env, rounds if count < 1e5 else 1)
@@ -79,4 +90,5 @@ def main(rounds):
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]) if sys.argv[1:] else 15)
+    for each in (chain, sections):
+        main(each, int(sys.argv[1]) if sys.argv[1:] else 15)
