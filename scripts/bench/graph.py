@@ -1,6 +1,6 @@
 """Times `leopold-graph` as a whole process, against `python -c "import json"` in the same run.
 
-Usage: .venv/bin/python scripts/bench/graph.py [ROUNDS]
+Usage: .venv/bin/python scripts/bench/graph.py [ROUNDS [sections]]
 """
 
 import os
@@ -69,7 +69,6 @@ def medians(commands, folder, env, rounds):
 
 def main(plan, rounds):
     commands = [BASELINE, *([GRAPH] if form == "text" else [GRAPH, form] for form in FORMS)]
-    print(f"\n{plan.__name__}")
     print("items    form        time   x baseline   against a tenth of the items")
     with tempfile.TemporaryDirectory() as scratch:
         env = {"PATH": os.environ["PATH"], "HOME": scratch, "PYTHONPYCACHEPREFIX": f"{scratch}/pyc"}
@@ -90,5 +89,4 @@ def main(plan, rounds):
 
 
 if __name__ == "__main__":
-    for each in (chain, sections):
-        main(each, int(sys.argv[1]) if sys.argv[1:] else 15)
+    main(sections if "sections" in sys.argv else chain, int(sys.argv[1]) if sys.argv[1:] else 15)
