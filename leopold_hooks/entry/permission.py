@@ -6,9 +6,8 @@ import sys
 from leopold_hooks.errors import InputError, LeopoldError
 from leopold_hooks.harness.payloads import (
     ToolCall,
-    allow_permission,
-    deny_permission,
     is_escalation,
+    permission_reply,
     read_call,
 )
 from leopold_hooks.store.project import Project, session_project
@@ -27,11 +26,11 @@ def _cannot_check(cause: object) -> str:
     )
 
 
-def _answer(project: Project, call: ToolCall, refusal: str | None) -> str:
+def _answer(project: Project, call: ToolCall, data: bytes, refusal: str | None) -> str:
     from leopold_hooks.permission import log_permission
 
     log_permission(project, call.tool, call.command or " ".join(call.paths), refusal)
-    return (deny_permission(refusal) if refusal else allow_permission()) + "\n"
+    return permission_reply(data, refusal) + "\n"
 
 
 def _refusal(project: Project, state: State, call: ToolCall, data: bytes) -> str | None:
@@ -57,10 +56,12 @@ def reply_to(data: bytes) -> str:
     if project is None or not (state := State(project)).is_locked:
         return ""
     if fault or not state.is_readable:
-        return _answer(project, call, _cannot_check(fault or "the run's state cannot be read"))
+        return _answer(
+            project, call, data, _cannot_check(fault or "the run's state cannot be read")
+        )
     if not state.owns(call.session_id):
         return ""
-    return _answer(project, call, _refusal(project, state, call, data))
+    return _answer(project, call, data, _refusal(project, state, call, data))
 
 
 def main() -> None:

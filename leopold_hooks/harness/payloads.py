@@ -36,6 +36,7 @@ class ToolCall:
         self.command = command
         self.paths = paths
         self.session_id = session_id
+        #: What tells this call from a later one that is just the same.
         self.id = id
 
     @property
@@ -58,7 +59,7 @@ def read_call(data: bytes) -> ToolCall:
         _text(payload, "tool_name", "toolName"),
         _text(payload, "cwd", default="") or _workspace(payload),
         session_id=_text(payload, "session_id", "sessionId", "conversation_id", default=""),
-        id=_text(payload, "tool_use_id", default=""),
+        id=str(_value(payload, "tool_use_id") or ""),
     )
     arguments = _value(payload, "tool_input", "toolInput")
     if call.is_edit:
@@ -154,12 +155,14 @@ def tell_person(message: str) -> str:
     return json.dumps({"systemMessage": message})
 
 
-def allow_permission() -> str:
-    return _reply("PermissionRequest", decision={"behavior": "allow"})
-
-
-def deny_permission(message: str) -> str:
-    return _reply("PermissionRequest", decision={"behavior": "deny", "message": message})
+def permission_reply(data: bytes, refusal: str | None) -> str:
+    """Allows or refuses the request in `data`. Copilot CLI takes the decision bare."""
+    decision = {"behavior": "deny", "message": refusal} if refusal else {"behavior": "allow"}
+    try:
+        is_bare = _value(json.loads(data), "toolName") is not None
+    except (ValueError, RecursionError):
+        is_bare = False
+    return json.dumps(decision) if is_bare else _reply("PermissionRequest", decision=decision)
 
 
 def is_escalation(call: ToolCall, data: bytes) -> bool:
