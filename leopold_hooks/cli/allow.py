@@ -2,8 +2,8 @@ import click
 
 from leopold_hooks.lock import follow_push_token, give_token
 from leopold_hooks.store.journal import log_event
-from leopold_hooks.store.project import require_project
 from leopold_hooks.store.state import ALLOW_COMMIT, ALLOW_PUSH
+from leopold_hooks.wiring.site import project_or_makeshift
 
 _TOKENS = {"commit": ALLOW_COMMIT, "push": ALLOW_PUSH}
 
@@ -19,7 +19,7 @@ def command(action: str) -> None:
     Example:
       leopold allow commit
     """
-    project = require_project()
+    project = project_or_makeshift()
     give_token(project, _TOKENS[action])
     follow_push_token(project)
     log_event(project, "allowed", action=action, actor="user")

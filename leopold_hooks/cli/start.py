@@ -4,10 +4,13 @@ import click
 
 from leopold_hooks.engine.in_session import open_run
 from leopold_hooks.engine.run import preflight
+from leopold_hooks.errors import InputError
 from leopold_hooks.lock import turn_on_by_hand
 from leopold_hooks.progress import Terminal
 from leopold_hooks.store.project import require_project
 from leopold_hooks.store.settings import load_settings
+from leopold_hooks.store.starter import give_new_settings, is_makeshift
+from leopold_hooks.wiring.site import project_or_makeshift
 
 
 @click.command("start")
@@ -24,7 +27,11 @@ def command(is_run: bool, plan: str | None) -> None:
     """
     if plan and not is_run:
         raise click.UsageError("--plan goes with --run.")
-    project = require_project()
+    # The Stop hook that hands out a run's items comes only with `init`.
+    project = require_project() if is_run else project_or_makeshift()
+    if is_run and is_makeshift(project):
+        raise InputError("--run needs the hooks of this project. Run `leopold init` first.")
+    give_new_settings(project)
     settings = load_settings(project)
     if not is_run:
         turn_on_by_hand(project)

@@ -3,6 +3,7 @@ import click
 from leopold_hooks.engine.in_session import stop
 from leopold_hooks.progress import Terminal
 from leopold_hooks.store.project import require_project
+from leopold_hooks.store.settings import is_always_locked
 
 
 @click.command("stop")
@@ -13,7 +14,10 @@ def command() -> None:
     Example:
       leopold stop
     """
-    if pid := stop(require_project(), Terminal()):
+    project = require_project()
+    if pid := stop(project, Terminal()):
         click.echo(f"The driver (process {pid}) stops after its present step, and unlocks git.")
+    elif is_always_locked(project):
+        click.echo("Any run and any `allow` have ended. Git stays locked, by `lock: always`.")
     else:
         click.echo("Git is unlocked.")

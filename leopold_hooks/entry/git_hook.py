@@ -25,7 +25,7 @@ from leopold_hooks.git.run import git
 from leopold_hooks.parsing.text import one_line
 from leopold_hooks.store.journal import log_event
 from leopold_hooks.store.project import RUN_VARIABLE, Project, find_project
-from leopold_hooks.store.settings import load_settings
+from leopold_hooks.store.settings import is_always_locked, load_settings
 from leopold_hooks.store.state import ALLOW_COMMIT, ALLOW_PUSH, State, has_token
 
 REFUSED = 3
@@ -61,6 +61,10 @@ def _projects_in_charge() -> list[Project]:
     return [Project(root) for root in sorted(around or own or existing(roots))]
 
 
+def _is_locked(project: Project) -> bool:
+    return State(project).is_locked or is_always_locked(project)
+
+
 def _allows_lease(project: Project) -> bool:
     try:
         return load_settings(project, keys=("force",)).force == "lease"
@@ -70,7 +74,7 @@ def _allows_lease(project: Project) -> bool:
 
 def _judge_commit(project: Project, text: str, caller: Caller) -> tuple[str, Update] | None:
     state, updates = State(project), read_transaction(text)
-    is_barred = state.is_locked and not has_token(project, ALLOW_COMMIT)
+    is_barred = _is_locked(project) and not has_token(project, ALLOW_COMMIT)
     if is_barred and adds_commit(updates, caller, state.started_at):
         return "commit", updates[-1]
     return None
@@ -79,7 +83,7 @@ def _judge_commit(project: Project, text: str, caller: Caller) -> tuple[str, Upd
 def _judge_push(
     project: Project, text: str, caller: Caller, remote: str
 ) -> tuple[str, Update] | None:
-    is_locked, updates = State(project).is_locked, read_push(text)
+    is_locked, updates = _is_locked(project), read_push(text)
     if not updates or is_dry_run(caller):
         return None
     for update in filter(is_forced, updates):

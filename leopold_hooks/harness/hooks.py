@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from leopold_hooks.errors import InputError
-from leopold_hooks.harness.registry import SIGNATURE
+from leopold_hooks.harness.registry import CLIENTS, SIGNATURE
 from leopold_hooks.shipped import shipped_text
 
 Json = dict[str, Any]
@@ -66,7 +66,9 @@ def program_of(command: str) -> Path:
 
 
 def shipped_config(harness: str) -> Json:
-    config: Json = json.loads(shipped_text(f"hooks/{harness}.json"))
+    config: Json = json.loads(
+        shipped_text(f"hooks/{CLIENTS[harness].loads_files_of or harness}.json")
+    )
     return config
 
 
@@ -78,6 +80,11 @@ def hook_config(harness: str) -> Json:
             for hook in group["hooks"]:
                 hook["command"] = hook_command(event, find_program(hook["command"]))
     return config
+
+
+def guard_config(harness: str) -> Json:
+    """What `init --global` adds. It is the very hook of `init`, so that a client can run one."""
+    return {"hooks": {GUARD_EVENT: hook_config(harness)["hooks"][GUARD_EVENT]}}
 
 
 def session_hooks(harness: str) -> Json:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from leopold_hooks.errors import InputError
 from leopold_hooks.harness.claude import HOOKS_OFF_VARIABLES, policy_against_hooks, read_settings
 from leopold_hooks.harness.codex import inspect_codex
 from leopold_hooks.harness.hooks import is_ours
@@ -16,6 +17,8 @@ _TRUTHS = ("1", "true", "yes", "on")
 class Obstacle(NamedTuple):
     problem: str
     fix: str
+    #: Whether it is also what we would find if the person never uses this client here.
+    may_be_unused: bool = False
 
 
 def _in_claude_code(_: str, folders: Sequence[Path], __: Sequence[Path]) -> Iterator[Obstacle]:
@@ -37,13 +40,18 @@ def _in_claude_code(_: str, folders: Sequence[Path], __: Sequence[Path]) -> Iter
 
 
 def _in_codex(program: str, folders: Sequence[Path], wired: Sequence[Path]) -> Iterator[Obstacle]:
-    loaded = inspect_codex(program, folders[0])
+    try:
+        loaded = inspect_codex(program, folders[0])
+    except InputError as error:
+        yield Obstacle(str(error), "", may_be_unused=True)
+        return
     ours = [hook for hook in loaded.hooks if is_ours(hook.command)]
+    user_file = Path(CLIENTS["codex"].user_path).resolve()
     # A hook's key starts with its file.
-    sources = {os.path.realpath(hook.key.rsplit(":", 3)[0]) for hook in ours}
-    user_file = os.path.realpath(CLIENTS["codex"].user_path)
-    wanted = set(map(os.path.realpath, wired))
-    is_skipped = not ours or bool(wanted - {user_file} and not sources - {user_file})
+    has_project_hooks = any(
+        Path(hook.key.rsplit(":", 3)[0]).resolve() != user_file for hook in ours
+    )
+    is_skipped = not ours or bool(wired and not has_project_hooks)
     if (loaded.config.get("features") or {}).get("hooks") is False:
         yield Obstacle(
             "Codex's hooks are switched off.",
@@ -55,11 +63,13 @@ def _in_codex(program: str, folders: Sequence[Path], wired: Sequence[Path]) -> I
         yield Obstacle(
             "Codex has not trusted this project, and so does not load its hooks.",
             "Start `codex` here, and trust the folder and then the hooks.",
+            may_be_unused=True,
         )
     elif events := sorted({hook.event for hook in ours if not hook.is_trusted}):
         yield Obstacle(
             f"Codex has not trusted the hooks for {', '.join(events)}, and skips them in silence.",
             "Start `codex` here, and trust them when it asks or under /hooks.",
+            may_be_unused=not (has_project_hooks or (user_file.parent / "sessions").exists()),
         )
     elif events := sorted({hook.event for hook in ours if not hook.is_enabled}):
         yield Obstacle(
@@ -68,7 +78,7 @@ def _in_codex(program: str, folders: Sequence[Path], wired: Sequence[Path]) -> I
         )
 
 
-#: By client. Each takes its program, the folders of the project, and the files that are wired.
+#: By client. Each takes its program, the project's folders, and the project's wired files.
 OBSTACLES: dict[str, Callable[[str, Sequence[Path], Sequence[Path]], Iterator[Obstacle]]] = {
     "claude": _in_claude_code,
     "codex": _in_codex,

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from collections.abc import Mapping
     from typing import Any
 EVENTS = "events.jsonl"
+_LATEST = 64_000  # bytes
 
 
 def timestamp() -> str:
@@ -56,3 +57,14 @@ def read_rows(
 
 def log_event(project: Project, event: str, **fields: object) -> None:
     append_row(project.path(EVENTS), {"ts": timestamp(), "event": event, **fields})
+
+
+def log_event_once(project: Project, event: str, **fields: object) -> None:
+    """Log the event, unless another hook that got the same call has just done so."""
+    import fcntl
+
+    with open(project.path(EVENTS), "ab") as log:
+        fcntl.flock(log, fcntl.LOCK_EX)
+        latest, _ = read_rows(log.name, max(0, log.tell() - _LATEST))
+        if not any(row.items() >= {"event": event, **fields}.items() for row in latest):
+            log_event(project, event, **fields)

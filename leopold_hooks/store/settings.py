@@ -77,6 +77,11 @@ def file_values(project: Project | None, keys: "Collection[str]" = CONVERTERS) -
     return values
 
 
+def user_keys() -> set[str]:
+    """The settings that the person's own file gives."""
+    return {key for text in _texts(None).values() for _, key, _ in setting_lines(text)}
+
+
 def file_settings(project: Project) -> Settings:
     """What the files say, without flags and variables."""
     return Settings(file_values(project))

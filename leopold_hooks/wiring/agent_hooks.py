@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from functools import partial
 from pathlib import Path
 
+from leopold_hooks.harness.clients import installed_clients
 from leopold_hooks.harness.config_files import (
     json_with_hooks,
     json_without_hooks,
@@ -11,11 +12,28 @@ from leopold_hooks.harness.config_files import (
     toml_with_hooks,
 )
 from leopold_hooks.harness.hooks import Json, hook_config, shipped_config
-from leopold_hooks.harness.registry import CLIENTS, is_wired
+from leopold_hooks.harness.registry import CLIENTS, DRIVEN, is_wired
 from leopold_hooks.parsing.marked_block import block_lines, with_block, without_block
 from leopold_hooks.wiring.edits import Edit, blaming, read_text
 from leopold_hooks.wiring.receipt import Change, Receipt
 from leopold_hooks.wiring.site import Site, is_tracked, shown
+
+
+def chosen_clients(choice: str | None) -> list[str]:
+    """Those that `--harness` stands for. Without it, those on the PATH."""
+    if choice is None:
+        return list(installed_clients())
+    return list(dict.fromkeys([*DRIVEN, *installed_clients()])) if choice == "all" else [choice]
+
+
+def trust_advice(changed: Iterable[str]) -> Iterator[str]:
+    """For the clients whose hooks are new or different."""
+    for client in (CLIENTS[harness] for harness in changed):
+        if client.asks_for_trust:
+            yield (
+                f"{client.title} skips hooks that you have not trusted. "
+                f"Start `{client.program}` here and trust them."
+            )
 
 
 def _is_toml(path: Path) -> bool:

@@ -21,14 +21,27 @@ class Edit:
     path: Path
     before: str | None
     after: str | None
+    #: Whether a folder that is left empty stays, since it was there before the file.
+    keeps_folder: bool = False
+
+    @property
+    def changes_file(self) -> bool:
+        return self.after != self.before
+
+    @property
+    def line(self) -> str:
+        """How a report names it."""
+        verb = "create" if self.before is None else "delete" if self.after is None else "update"
+        return f"  {verb}  {shown(self.path)}"
 
     def apply(self) -> None:
         if self.after is not None:
             write_atomic(str(self.path), self.after.encode(errors="backslashreplace"))
             return
         self.path.unlink(missing_ok=True)
-        with suppress(OSError):
-            self.path.parent.rmdir()
+        if not self.keeps_folder:
+            with suppress(OSError):
+                self.path.parent.rmdir()
 
 
 def read_text(path: Path) -> str | None:

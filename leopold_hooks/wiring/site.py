@@ -4,9 +4,11 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
+from leopold_hooks.errors import InputError
 from leopold_hooks.git.repository import require_repository
 from leopold_hooks.git.run import GitError, git
-from leopold_hooks.store.project import Project, find_project
+from leopold_hooks.store.project import Project, find_project, require_project
+from leopold_hooks.store.starter import give_new_settings, make_makeshift
 
 
 @dataclass(frozen=True)
@@ -38,6 +40,24 @@ def find_site() -> Site:
     return Site(project, Path(repository.top), Path(repository.common_dir))
 
 
+def project_or_makeshift() -> Project:
+    """The nearest project, or else one that git does not see, made at the repository's top."""
+    project = find_project(os.getcwd())
+    if project is None:
+        project = Project(require_repository(os.getcwd()).top)
+        make_makeshift(project)
+    return project
+
+
+def project_for_plan(plan: str | None) -> Project:
+    """A plan that is named needs no `init`."""
+    if plan and not (os.path.lexists(plan) or find_project(os.getcwd())):
+        raise InputError(f"{plan} does not exist.")
+    project = project_or_makeshift() if plan else require_project()
+    give_new_settings(project)
+    return project
+
+
 def is_tracked(path: Path) -> bool:
     """Whether git tracks the file, or the one that it links to."""
     target = path.resolve()
@@ -49,4 +69,7 @@ def is_tracked(path: Path) -> bool:
 
 
 def shown(path: Path | str) -> str:
-    return os.path.relpath(path)
+    """From here, or else from the home folder if that is shorter."""
+    from_here, from_home = os.path.relpath(path), os.path.relpath(path, Path.home())
+    is_outside = from_here.startswith("../")
+    return min(from_here, f"~/{from_home}", key=len) if is_outside else from_here

@@ -52,7 +52,7 @@ def test_the_starter_settings_hold_no_misread_prose():
         "autonomy": "full",
         "on_failure": "stop",
         "review": True,
-        "max_iterations": 50,
+        "external": "hold",
         "promotion": "manual",
     }
     assert parse_settings(uncommented, "")["deny"] == ("terraform destroy",)

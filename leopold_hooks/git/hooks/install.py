@@ -37,12 +37,16 @@ class HooksStatus:
     lines_to_add: str = ""  # only if the hooks folder is tracked
 
 
-def install_push_hook(project_root: str) -> None:
-    _change(project_root, add=("init",))
+def install_push_hook(project_root: str, *, always_locked: bool = False) -> None:
+    """Under `lock: always`, the hook for commits stays in place too."""
+    if always_locked:
+        _change(project_root, add=("init", "lock-always"))
+    else:
+        _change(project_root, add=("init",), drop=("lock-always",))
 
 
 def remove_hooks(project_root: str) -> None:
-    _change(project_root, drop=("init", "lock"))
+    _change(project_root, drop=("init", "lock", "lock-always"))
     remove_driver_settings(project_root)
 
 

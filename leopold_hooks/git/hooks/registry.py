@@ -13,7 +13,7 @@ from urllib.parse import quote, unquote
 from leopold_hooks.git.repository import Repository
 
 REGISTRY = "leopold-projects"
-Use = Literal["init", "lock"]
+Use = Literal["init", "lock", "lock-always"]  # the scripts know a lock by its first four letters
 
 
 @dataclass(frozen=True, order=True)
