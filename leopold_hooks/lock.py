@@ -17,7 +17,7 @@ from leopold_hooks.errors import LeopoldError
 from leopold_hooks.git.hooks.install import arm, disarm
 from leopold_hooks.git.hooks.rewrite import write_driver_settings
 from leopold_hooks.git.repository import require_repository
-from leopold_hooks.git.snapshot.take import warm_up
+from leopold_hooks.git.snapshot.take import snapshot_at_lock
 from leopold_hooks.store.files import exclusive
 from leopold_hooks.store.journal import log_event, timestamp
 from leopold_hooks.store.project import Project
@@ -121,9 +121,9 @@ def turn_on(project: Project, **fields: Unpack[Fields]) -> None:
 def _arm(project: Project) -> None:
     arm(project.root)
     follow_push_token(project)
-    with suppress(LeopoldError, OSError):  # the guard reports a snapshot that fails
+    with suppress(LeopoldError, OSError):  # the guard reports settings that it cannot read
         if load_settings(project, keys=("snapshots",)).snapshots:
-            warm_up(project.root)
+            snapshot_at_lock(project.root)
 
 
 def turn_on_by_hand(project: Project) -> None:

@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from leopold_hooks.git.run import GitError, GitTimeoutError
-from leopold_hooks.git.snapshot import files, paths, take
+from leopold_hooks.git.snapshot import cache, files, paths, take
 from leopold_hooks.git.snapshot.store import Store
 from leopold_hooks.git.snapshot.undo import list_snapshots
 from leopold_hooks.lock import turn_on
@@ -96,7 +96,7 @@ def test_a_snapshot_gives_up_at_the_time_limit(box):
     stuck = os.open(box.root / STORE, os.O_RDONLY)
     fcntl.flock(stuck, fcntl.LOCK_EX)
     with pytest.raises(GitTimeoutError):
-        snap(box, time_limit=0.2)
+        snap(box, time_limit=0.01)
     os.close(stuck)
 
 
@@ -131,7 +131,7 @@ def test_modes_are_followed_from_one_snapshot_to_the_next(box, monkeypatch):
     sh(box, "touch kept changed; chmod 600 kept")
     snap(box)
     sh(box, "chmod 640 changed")  # within the second in which git last looked
-    monkeypatch.setattr(files, "CLOCK_TICK", -60)
+    monkeypatch.setattr(cache, "CLOCK_TICK", -60)
     snap(box)
     sh(box, "echo more >>README.md")
     before = files_in(box.root)
@@ -154,7 +154,7 @@ def test_modes_are_followed_from_one_snapshot_to_the_next(box, monkeypatch):
     ],
 )
 def test_a_large_tree_starts_from_gits_index_only_where_that_is_exact(box, monkeypatch, setup):
-    monkeypatch.setattr(files, "_MANY_FILES", 0)
+    monkeypatch.setattr(cache, "_LARGE_INDEX", 0)
     os.utime(box.write("text", "one\r\ntwo\r\n"), (1, 1))  # so that git trusts its index
     sh(box, setup)
     before = files_in(box.root)
@@ -166,23 +166,10 @@ def test_a_large_tree_starts_from_gits_index_only_where_that_is_exact(box, monke
 
 
 @pytest.mark.parametrize("setting", ["on", "off"])
-def test_the_lock_reads_a_large_tree_ahead_unless_snapshots_are_off(box, monkeypatch, setting):
-    monkeypatch.setattr(take, "_LARGE_INDEX", 0)
+def test_the_lock_takes_one_unless_snapshots_are_off(box, setting):
     box.settings(f"snapshots: {setting}")
     turn_on(project_in(box))
-    assert (box.root / STORE / "cache/index").exists() == (setting == "on")
-    assert reasons(box) == []
-
-
-def test_only_the_newest_are_kept_with_their_contents(box, monkeypatch):
-    monkeypatch.setattr(take, "MOST_SNAPSHOTS", 3)
-    monkeypatch.setattr(take, "_SWEEP_EVERY", 5)
-    for number in "12345":
-        box.write("file", f"version {number}")
-        snap(box, number)
-    assert reasons(box) == ["5", "4", "3"]
-    assert (holds(box, "version 2"), holds(box, "version 3")) == (False, True)
-    assert len(list((box.root / STORE / "records").iterdir())) == 6
+    assert reasons(box) == (["the lock went on"] if setting == "on" else [])
 
 
 def test_age_frees_what_git_has_dropped_unless_a_newer_snapshot_needs_it(box, monkeypatch):

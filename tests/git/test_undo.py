@@ -74,7 +74,7 @@ def test_undo_passes_over_snapshots_that_are_the_same_as_now(box):
     snap(box, "rm notes.txt")
     sh(box, "rm notes.txt")
     snap(box, "make test")
-    assert go_back(box).difference.snapshot["reason"] == "rm notes.txt"
+    assert go_back(box).differences[0].snapshot["reason"] == "rm notes.txt"
     assert box.read("notes.txt") == "mine"
 
 
@@ -84,7 +84,7 @@ def test_commits_branches_and_stashes_made_since_stay(box):
     sh(box, "rm notes.txt; git commit -q --allow-empty -m Later; git branch new; git stash clear")
     sh(box, "echo new >>README.md; git stash push -qm new")
     undone = go_back(box)
-    assert undone.difference.left_alone == ["main keeps its newer commits."]
+    assert undone.differences[0].left_alone == ["main keeps its newer commits."]
     assert box.git("log", "--format=%s", "main", "new") == "Later\nStart"
     assert box.git("stash", "list", "--format=%gs") == "On main: new\nOn main: old"
     assert box.read("notes.txt") == "mine\n"

@@ -21,7 +21,7 @@ def snap(box, reason="a command", cwd="", time_limit=60):
 
 def go_back(box, number=None, cwd=""):
     folder = str(box.root / cwd)
-    return undo(folder, preview_undo(folder, number).snapshot["id"])
+    return undo(folder, preview_undo(folder, number))
 
 
 def files_in(folder):

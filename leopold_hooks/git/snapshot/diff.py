@@ -3,21 +3,28 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import islice
 from typing import TYPE_CHECKING
 
 from leopold_hooks.git.hooks.folder import COMMIT_HOOK, hooks_folder
 from leopold_hooks.git.repository import Repository, list_worktrees
 from leopold_hooks.git.run import GitError
+from leopold_hooks.git.snapshot.contents import sizes_of
 from leopold_hooks.git.snapshot.files import save_files
-from leopold_hooks.git.snapshot.paths import parents
+from leopold_hooks.git.snapshot.paths import ANY_SIZE, Named, is_among, is_direct
 from leopold_hooks.git.snapshot.refs import read_refs
-from leopold_hooks.git.snapshot.store import Store, fields
+from leopold_hooks.git.snapshot.store import SYMLINK, Store, stamp_of
+from leopold_hooks.git.snapshot.trees import changes_between, entries_at
 
 if TYPE_CHECKING:
     from leopold_hooks.git.snapshot.store import Files, Record, Refs, Revived
+    from leopold_hooks.git.snapshot.trees import Changes, Entry
 
-_SYMLINK = "120000"
+EVERYTHING: tuple[str, ...] = ("",)
+_AT_ONCE = 50  # snapshots that one git compares
 
 
 @dataclass
@@ -25,17 +32,23 @@ class Difference:
     """False if going back would change nothing."""
 
     snapshot: Record
-    present: Files  # holds every file that would be overwritten or removed
+    #: What it is limited to. With `EVERYTHING` it covers the index and the refs too.
+    paths: tuple[str, ...] = EVERYTHING
+    #: Files in the way that snapshots leave out, and which must be saved first.
+    also: frozenset[str] = frozenset()
     missing: list[str] = field(default_factory=list)
     changed: list[str] = field(default_factory=list)
     added: list[str] = field(default_factory=list)
     remoded: list[str] = field(default_factory=list)
+    #: What the missing and the changed files are to be.
+    entries: dict[str, Entry] = field(default_factory=dict)
     is_index_changed: bool = False
     tips: dict[str, str] = field(default_factory=dict)  # an empty one deletes the branch
     head: str | None = None
     stashes: list[list[str]] | None = None
     operation: dict[str, str] | None = None
-    lost: list[str] = field(default_factory=list)  # gone, and the snapshot had left them out
+    lost: list[str] = field(default_factory=list)  # gone or overwritten, and not held
+    left_out: list[str] = field(default_factory=list)  # likewise, but it can be built again
     left_alone: list[str] = field(default_factory=list)  # each as a sentence
 
     def __bool__(self) -> bool:
@@ -57,63 +70,128 @@ class Present:
 
     def __init__(self, store: Store) -> None:
         self.store = store
-        self.files = save_files(store)
         self.refs = read_refs(store)
-        self._staged = self._entries(store.index)
-        self._busy = self._checked_out_elsewhere()
+        #: The size of each saved content that a comparison has come across and that is held.
+        self.sizes: dict[str, int] = {}
+        self._files: dict[frozenset[str], Files] = {}
+        self._changes: dict[tuple[str, str], Changes] = {}
+        self._changes_at = EVERYTHING
+        self._indexes: dict[tuple[int, ...], bool] = {}
+        self._growths: dict[tuple[str, str], bool] = {}
         hooks = hooks_folder(Repository(store.top, store.git_dir, store.common_dir)).ours
         # It comes and goes with the lock, and under husky it lies in the work tree.
         self._lock_hook = os.path.relpath(hooks / COMMIT_HOOK, store.top)
 
-    def compare(self, snapshot: Record) -> Difference:
-        difference = self._compare_files(snapshot, self.files)
-        if unsaved := {path for path in difference.missing if self._is_file(path)}:
-            difference = self._compare_files(snapshot, save_files(self.store, also=unsaved))
-        staged = self._entries(self.store.saved_index(snapshot["id"]))
-        difference.is_index_changed = staged != self._staged
-        revived: Revived = snapshot.get("revived") or {"tips": {}, "stashes": []}
-        self._compare_branches(difference, revived)
-        self._compare_head(difference, revived)
-        difference.stashes = _merged_stashes(snapshot["refs"], self.refs, revived)
+    def files(self, also: frozenset[str] = frozenset()) -> Files:
+        """Saves them, with `also` even where snapshots leave those out."""
+        if also not in self._files:
+            self._files[also] = save_files(self.store, dict.fromkeys(also, ANY_SIZE))
+        return self._files[also]
+
+    def compare_each(
+        self, snapshots: Iterable[Record], paths: tuple[str, ...] = EVERYTHING
+    ) -> Iterator[Difference]:
+        remaining, count = iter(snapshots), 2  # most often one of the first is the one wanted
+        while batch := list(islice(remaining, count)):
+            self._look_up(batch, self.files(), paths)
+            yield from (self.compare(snapshot, paths) for snapshot in batch)
+            count = min(4 * count, _AT_ONCE)
+
+    def compare(self, snapshot: Record, paths: tuple[str, ...] = EVERYTHING) -> Difference:
+        difference = self._compare_files(Difference(snapshot, paths))
+        if also := frozenset(filter(self._is_file, difference.missing + difference.lost)):
+            difference = self._compare_files(Difference(snapshot, paths, also))
+        self._find_losses(difference)
+        if paths == EVERYTHING:
+            difference.is_index_changed = self._differs(self.store.saved_index(snapshot["id"]))
+            revived: Revived = snapshot.get("revived") or {"tips": {}, "stashes": []}
+            self._compare_branches(difference, revived)
+            self._compare_head(difference, revived)
+            difference.stashes = _merged_stashes(snapshot["refs"], self.refs, revived)
         return difference
 
     def _is_file(self, path: str) -> bool:
-        return os.path.isfile(os.path.join(self.store.top, path))
+        full = os.path.join(self.store.top, path)
+        return (os.path.isfile(full) or os.path.islink(full)) and is_direct(self.store, path)
 
-    def _entries(self, index: str) -> str:
+    def _listing(self, index: str) -> str:
         return self.store.real_git("ls-files", "-z", "--stage", "-v", index=index)
 
-    def _checked_out_elsewhere(self) -> set[str]:
+    @cached_property
+    def _staged(self) -> str:
+        return self._listing(self.store.index)
+
+    def _differs(self, index: str) -> bool:
+        stamp = tuple(stamp_of(index))
+        if stamp not in self._indexes:
+            self._indexes[stamp] = self._listing(index) != self._staged
+        return self._indexes[stamp]
+
+    @cached_property
+    def _busy(self) -> set[str]:
+        """The branches that other worktrees are on."""
         branches = {each["branch"] for each in list_worktrees(self.store.top) if "branch" in each}
         return branches - {self.refs["head"]}
 
-    def _compare_files(self, snapshot: Record, now: Files) -> Difference:
-        then = snapshot["files"]
-        difference, unsaved = Difference(snapshot, now), set(then["unsaved"])
-        asked = ("diff-tree", "-r", "-z", "--name-status", "--no-renames")
-        output = fields(self.store.git(*asked, then["tree"], now["tree"]))
-        statuses = dict(zip(output[1::2], output[::2], strict=True))
-        for path, status in statuses.items():
+    def _look_up(self, snapshots: list[Record], now: Files, paths: tuple[str, ...]) -> None:
+        pairs = [(snapshot["files"]["tree"], now["tree"]) for snapshot in snapshots]
+        found = changes_between(self.store, pairs, paths)
+        is_more = len(pairs) == 1 and paths == self._changes_at
+        self._changes, self._changes_at = self._changes | found if is_more else found, paths
+        blobs = {old[1] for changes in found.values() for old, _ in changes.values() if old}
+        self.sizes |= sizes_of(self.store, blobs - self.sizes.keys())
+
+    def _compare_files(self, difference: Difference) -> Difference:
+        snapshot, paths = difference.snapshot, difference.paths
+        then, now = snapshot["files"], self.files(difference.also)
+        pair = (then["tree"], now["tree"])
+        if pair not in self._changes or paths != self._changes_at:
+            self._look_up([snapshot], now, paths)
+        if pair not in self._changes:
+            difference.lost.append("its files, whose list is damaged")
+            return difference
+        changes, unsaved = self._changes[pair], set(then["unsaved"])
+        # Paths are brought back, and not cleared out, unless that takes an undo back.
+        removes = paths == EVERYTHING or "revived" in snapshot
+        for path, (old, new) in changes.items():
             if path.startswith(self._lock_hook):
                 continue
-            if status == "D":
-                difference.missing.append(path)
-            elif status != "A":
-                difference.changed.append(path)
-            elif unsaved.isdisjoint([path, *(f"{folder}/" for folder in parents(path))]):
-                difference.added.append(path)
-        difference.remoded = [path for path in self._other_modes(then, now) if path not in statuses]
-        top = self.store.top
-        difference.lost = [path for path in then["unsaved"] if not os.path.lexists(f"{top}/{path}")]
+            if old is None:
+                if removes and not is_among(path, unsaved):
+                    difference.added.append(path)
+            elif old[1] in self.sizes:
+                (difference.changed if new else difference.missing).append(path)
+                difference.entries[path] = old
+            else:
+                difference.lost.append(path)
+        remoded = self._other_modes(then, now, paths)
+        difference.remoded = [path for path in remoded if path not in changes]
         return difference
 
-    def _other_modes(self, then: Files, now: Files) -> list[str]:
+    def _other_modes(self, then: Files, now: Files, within: tuple[str, ...]) -> list[str]:
         if then["usual_mode"] == now["usual_mode"]:
-            paths = then["modes"].keys() | now["modes"].keys()
+            paths = {path for path, _ in then["modes"].items() ^ now["modes"].items()}
         else:
-            entries = fields(self.store.git("ls-tree", "-r", "-z", now["tree"]))
-            paths = {line.partition("\t")[2] for line in entries if not line.startswith(_SYMLINK)}
-        return sorted(path for path in paths if mode_of(path, then) != mode_of(path, now))
+            entries = entries_at(self.store, now["tree"], within)
+            paths = {path for path, (mode, _) in entries.items() if mode != SYMLINK}
+        named = Named(dict.fromkeys(within, 1))
+        differing = (path for path in paths if mode_of(path, then) != mode_of(path, now))
+        return sorted(filter(named.largest, differing))
+
+    def _find_losses(self, difference: Difference) -> None:
+        """Among what the snapshot had left out."""
+        then, named = difference.snapshot["files"], Named(dict.fromkeys(difference.paths, 1))
+        at_risk = then.get("at_risk", {})
+        for path in filter(named.touches, then["unsaved"]):
+            full = f"{self.store.top}/{path}"
+            if stamp := at_risk.get(path):
+                now = stamp_of(full)
+                has_moved = stamp in self.files().get("at_risk", {}).values()
+                if not (now == stamp or now[:1] > stamp[:1] or has_moved):  # a log only grows
+                    difference.lost.append(path)
+            elif not os.path.lexists(f"{full}.git" if path in at_risk else full):
+                is_work = path in at_risk or then.get("is_partial")
+                (difference.lost if is_work else difference.left_out).append(path)
 
     def _compare_branches(self, difference: Difference, revived: Revived) -> None:
         wanted = dict.fromkeys(revived["tips"], "") | difference.snapshot["refs"]["branches"]
@@ -150,11 +228,13 @@ class Present:
     def _has_grown(self, then: str, now: str) -> bool:
         if not then:
             return True
-        try:
-            self.store.real_git("merge-base", "--is-ancestor", then, now)
-        except GitError:
-            return False
-        return True
+        if (then, now) not in self._growths:
+            try:
+                self.store.real_git("merge-base", "--is-ancestor", then, now)
+                self._growths[then, now] = True
+            except GitError:
+                self._growths[then, now] = False
+        return self._growths[then, now]
 
 
 def _merged_stashes(then: Refs, now: Refs, revived: Revived) -> list[list[str]] | None:

@@ -10,11 +10,11 @@ import os
 import time
 
 from leopold_hooks.git.repository import find_repository
+from leopold_hooks.git.snapshot.store import LONGEST_AGE, Store
 from leopold_hooks.parsing.secrets import masked_excerpt, secret_values
 from leopold_hooks.parsing.text import one_line
 
 _LOG = "leopold-missed.jsonl"
-_REMEMBERED = 7 * 24 * 3600
 _READ_BYTES = 1 << 20
 _COMMAND_WIDTH = 80
 _REASON_WIDTH = 300
@@ -23,13 +23,17 @@ _REASON_WIDTH = 300
 class Missed:
     """`item` is the number of the plan's item, or 0. As a string it is one line for the person."""
 
-    __slots__ = ("command", "item", "reason", "time")
+    __slots__ = ("command", "item", "reason", "time", "top")
 
-    def __init__(self, time: float, command: str, reason: str, item: int = 0) -> None:
+    def __init__(
+        self, time: float, command: str, reason: str, item: int = 0, top: str = ""
+    ) -> None:
         self.time = float(time)
         self.command = str(command)
         self.reason = str(reason)
         self.item = int(item)
+        #: The work tree.
+        self.top = str(top)
 
     def __str__(self) -> str:
         during = f" (item {self.item})" if self.item else ""
@@ -40,14 +44,13 @@ class Missed:
         return f"No whole snapshot before `{command}`{during}: {reason.rstrip('.')}."
 
 
-def note_missed(common_dir: str, command: str, reason: str, item: int) -> Missed:
+def note_missed(store: Store, command: str, reason: str, item: int) -> Missed:
     known = secret_values(os.environ)
-    missed = Missed(
-        time.time(), masked_excerpt(command, known), masked_excerpt(reason, known), item
-    )
+    command, reason = masked_excerpt(command, known), masked_excerpt(reason, known)
+    missed = Missed(time.time(), command, reason, item, store.top)
     row = json.dumps({name: getattr(missed, name) for name in Missed.__slots__})
     try:
-        log = os.open(f"{common_dir}/{_LOG}", os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o600)
+        log = os.open(f"{store.common_dir}/{_LOG}", os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o600)
         with open(log, "wb") as file:
             file.write(f"\n{row}".encode())  # a row that a crash cut short swallows no other
     except OSError:
@@ -66,7 +69,7 @@ def missed_snapshots(folder: str, since: float = 0) -> list[Missed]:
             rows = file.readlines()
     except OSError:
         return []
-    earliest = max(since, time.time() - _REMEMBERED)
+    earliest = max(since, time.time() - LONGEST_AGE)
     return [missed for missed in map(_parsed, rows) if missed and missed.time >= earliest]
 
 

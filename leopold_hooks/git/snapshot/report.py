@@ -13,7 +13,8 @@ _NAMES_IN_PREVIEW = 30
 def _title(difference: Difference) -> str:
     snapshot = difference.snapshot
     when = time.strftime("%Y-%m-%d %H:%M:%S", time.localtime(snapshot["time"]))
-    return f"{snapshot['id']}  {when}  before: {one_line(snapshot['reason'], _REASON_WIDTH)}"
+    item = f"item {snapshot['item']}  " if snapshot.get("item") else ""
+    return f"{snapshot['id']}  {when}  {item}before: {one_line(snapshot['reason'], _REASON_WIDTH)}"
 
 
 def _changes(difference: Difference, most_names: int) -> list[str]:
@@ -28,30 +29,30 @@ def _changes(difference: Difference, most_names: int) -> list[str]:
         "remove the branch": [short_name(ref) for ref, tip in tips if not tip],
         "switch to": [short_name(difference.head)] if difference.head else [],
     }
-    lines = [f"{verb} {_some(names, most_names)}" for verb, names in named.items() if names]
+    lines = [f"{verb} {some_of(names, most_names)}" for verb, names in named.items() if names]
     if difference.is_index_changed:
         lines.append("stage what was staged")
     if difference.stashes is not None:
         lines.append(f"put back the stash list ({len(difference.stashes)} in all)")
     if difference.operation is not None:
         lines.append(f"{'resume' if difference.operation else 'forget'} the merge or rebase")
+    if lost := difference.lost + difference.left_out:
+        lines.append(f"cannot bring back: {some_of(lost, most_names)}")
+    if difference.snapshot["files"].get("is_partial"):
+        lines.append("(it holds only part of the files)")
     return [f"    {one_line(line)}" for line in lines or ["the same as now"]]
 
 
 def preview(difference: Difference) -> str:
     """All that going back would change, and what it would not."""
-    notes = list(difference.left_alone)
-    if difference.lost:
-        lost = _some(difference.lost, _NAMES_IN_PREVIEW)
-        notes.append(f"Snapshots leave out, and so cannot bring back: {lost}")
     lines = [f"Snapshot {_title(difference)}", *_changes(difference, _NAMES_IN_PREVIEW)]
-    return "\n".join([*lines, *map(one_line, notes)])
+    return "\n".join([*lines, *map(one_line, difference.left_alone)])
 
 
 def summary(difference: Difference) -> str:
     return "\n".join([_title(difference), *_changes(difference, _NAMES_IN_SUMMARY)])
 
 
-def _some(names: list[str], most: int) -> str:
+def some_of(names: list[str], most: int = _NAMES_IN_SUMMARY) -> str:
     more = f" and {len(names) - most} more" if len(names) > most else ""
     return ", ".join(names[:most]) + more

@@ -5,6 +5,7 @@ It is a bare repository without refs, which also reads the real repository's obj
     records/ID.json    one snapshot; see `Record`
     records/ID.index   git's index at that time, if there was one
     objects/           the files' contents and trees that the repository lacks
+    large/, pieces/    the contents of large files, in pieces that their versions share
     kept/              hard links to the repository's objects, which outlive its `git gc`
     cache/             what makes the next snapshot quick; safe to delete
 
@@ -17,20 +18,27 @@ import fcntl
 import json
 import os
 import time
+from _thread import allocate_lock, start_new_thread
 
 from leopold_hooks.atomic import write_atomic
-from leopold_hooks.git.run import GitTimeoutError, git
+from leopold_hooks.git.run import GitError, GitTimeoutError, git, git_bytes
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable, Iterator
-    from typing import NotRequired, TypedDict
+    from collections.abc import Callable, Iterable, Iterator
+    from typing import NotRequired, TypedDict, TypeVar
+
+    First = TypeVar("First")
+    Second = TypeVar("Second")
 
     class Files(TypedDict):
         tree: str  # the exact bytes of every saved file
         usual_mode: str  # in octal, for a file that `modes` does not name
         modes: dict[str, str]
         unsaved: list[str]  # files, and folders with a slash, that were there but not saved
+        # Those of them that cannot be built again: a file's size and time, or nothing for a folder.
+        at_risk: NotRequired[dict[str, list[int]]]
+        is_partial: NotRequired[bool]  # time ran out, and `unsaved` has what was left to do
 
     class Refs(TypedDict):
         head: str  # a ref's name, or a commit if detached
@@ -51,10 +59,14 @@ if TYPE_CHECKING:
         refs: Refs
         item: NotRequired[int]
         revived: NotRequired[Revived]  # what the undo after it brought back
+        is_midway: NotRequired[bool]  # the state in which an interrupted undo left things
 
 
 CLOCK_TICK = 2  # seconds, on the coarsest file systems
+LONGEST_AGE = 7 * 24 * 3600
 _STORE = "leopold/snapshots-v1"
+SYMLINK, GITLINK = "120000", "160000"  # git's modes
+DAMAGED = ".damaged-"  # between the store's name and the time at which it was set aside
 _CONFIG = """\
 [core]
 \trepositoryformatversion = 1
@@ -62,8 +74,18 @@ _CONFIG = """\
 [extensions]
 \tobjectformat = {}
 """
-# This outranks every .gitattributes, so no filter runs and no line end changes.
-_ATTRIBUTES = "* -text -eol -crlf -filter -ident -working-tree-encoding\n"
+_FIXED_FILES = {
+    # This outranks every .gitattributes, so no filter runs and no line end changes.
+    "info/attributes": "* -text -eol -crlf -filter -ident -working-tree-encoding\n",
+    "objects/info/alternates": "../../../objects\n../kept\n",
+    "HEAD": "ref: refs/heads/none\n",
+}
+_FOLDERS = ("refs", "records", "kept", "large", "pieces")
+_RECORD = {"id": int, "time": float, "reason": str, "worktree": str, "files": dict, "refs": dict}
+
+
+class DamagedStoreError(GitError):
+    """The store has lost something that a new snapshot would rely on."""
 
 
 def fields(output: str) -> list[str]:
@@ -76,9 +98,23 @@ def joined(paths: Iterable[str]) -> bytes:
     return os.fsencode("".join(f"{path}\0" for path in paths))
 
 
+def lines(names: Iterable[str]) -> bytes:
+    """What git reads as a list of objects."""
+    return "".join(f"{name}\n" for name in names).encode()
+
+
 def remove_file(path: str) -> None:
     if os.path.lexists(path):
         os.unlink(path)
+
+
+def read_file(path: str) -> bytes:
+    """Empty if it is absent."""
+    try:
+        with open(path, "rb") as file:
+            return file.read()
+    except FileNotFoundError:
+        return b""
 
 
 def write_file(path: str, data: bytes) -> None:
@@ -93,6 +129,50 @@ def copy_file(source: str, target: str) -> None:
     os.utime(target, ns=(changed, changed))
 
 
+def stamp_of(path: str) -> list[int]:
+    """The size and the time of the last change, or nothing if the file is absent."""
+    try:
+        status = os.stat(path)
+    except OSError:
+        return []
+    return [status.st_size, status.st_mtime_ns]
+
+
+def link_or_copy(index: str, target: str) -> None:
+    """Git replaces an index and never writes into it, so a hard link is a copy."""
+    remove_file(target)
+    if os.path.exists(index):
+        try:
+            os.link(index, target)
+        except OSError:
+            copy_file(index, target)
+
+
+def together(first: Callable[[], First], second: Callable[[], Second]) -> tuple[First, Second]:
+    """Runs both at once, for two jobs that each wait for a git."""
+    results: list[Second] = []
+    errors: list[Exception] = []
+    running = allocate_lock()
+
+    def run_second() -> None:
+        try:
+            results.append(second())
+        except Exception as error:
+            errors.append(error)
+        finally:
+            running.release()
+
+    running.acquire()
+    start_new_thread(run_second, ())
+    try:
+        result = first()
+    finally:
+        running.acquire()
+    if errors:
+        raise errors[0]
+    return result, results[0]
+
+
 class Store:
     """As seen from one work tree. Use it in a `with`, which admits one process at a time."""
 
@@ -100,23 +180,33 @@ class Store:
         self.deadline = deadline
         asked = ("--show-toplevel", "--git-dir", "--git-common-dir", "--show-object-format")
         answer = git(folder, "rev-parse", "--path-format=absolute", *asked, deadline=deadline)
-        self.top, self.git_dir, self.common_dir, self._object_format = answer.split("\n")
+        self.top, self.git_dir, self.common_dir, self.object_format = answer.split("\n")
+        self.root = os.path.join(self.common_dir, _STORE)
         self.worktree = os.path.relpath(self.git_dir, self.common_dir)
         self.index = os.path.join(self.git_dir, "index")
         self.cached_index = self.path("cache", os.path.normpath(f"{self.worktree}/index"))
+        #: Where this process has put a damaged store, if it has.
+        self.set_aside_as = ""
+        #: The bytes that this process has added, roughly.
+        self.growth = 0
 
     def path(self, *names: str) -> str:
-        return os.path.join(self.common_dir, _STORE, *names)
+        return os.path.join(self.root, *names)
 
     def has_snapshots(self) -> bool:
         return os.path.isdir(self.path("records")) and bool(self.ids())
 
     def __enter__(self) -> Store:
-        os.makedirs(self.path(), 0o700, exist_ok=True)  # it holds files such as .env
-        self._lock = os.open(self.path(), os.O_RDONLY)
+        if os.path.lexists(self.root) and not os.path.isdir(self.root):
+            os.rename(self.root, self._name_for_damaged())
+        os.makedirs(self.root, 0o700, exist_ok=True)  # it holds files such as .env
+        self._lock = os.open(self.root, os.O_RDONLY)
         try:
             self._wait_for_turn()
-            self._prepare()
+            try:
+                self._prepare()
+            except (FileExistsError, NotADirectoryError, IsADirectoryError):
+                self.set_aside()
         except BaseException:
             os.close(self._lock)
             raise
@@ -134,36 +224,50 @@ class Store:
                 time.sleep(0.005)
 
     def _prepare(self) -> None:
-        for name in ("refs", "records", "kept", os.path.dirname(self.cached_index)):
+        """Makes the folders and the files that never change, or mends them."""
+        for name in (*_FOLDERS, os.path.dirname(self.cached_index)):
             os.makedirs(self.path(name), exist_ok=True)
         remove_file(f"{self.cached_index}.lock")  # left by a git that ran out of time
-        if not os.path.exists(self.path("HEAD")):
-            write_file(self.path("config"), _CONFIG.format(self._object_format).encode())
-            write_file(self.path("info", "attributes"), _ATTRIBUTES.encode())
-            write_file(self.path("objects", "info", "alternates"), b"../../../objects\n../kept\n")
-            write_file(self.path("HEAD"), b"ref: refs/heads/none\n")
+        for name, text in {"config": _CONFIG.format(self.object_format), **_FIXED_FILES}.items():
+            if read_file(self.path(name)) != text.encode():
+                write_file(self.path(name), text.encode())
+
+    def _name_for_damaged(self) -> str:
+        self.set_aside_as = f"{self.root}{DAMAGED}{time.time_ns()}"
+        return self.set_aside_as
+
+    def set_aside(self) -> None:
+        """Starts anew. The folder itself stays, since others are waiting for its lock."""
+        os.mkdir(self._name_for_damaged(), 0o700)
+        for name in os.listdir(self.root):
+            os.rename(self.path(name), f"{self.set_aside_as}/{name}")
+        self._prepare()
 
     def check_time(self) -> None:
         if self.deadline is not None and time.monotonic() > self.deadline:
             raise GitTimeoutError("the snapshot took too long")
 
-    def git(self, *args: str, stdin: bytes = b"", index: str = "") -> str:
+    def git_bytes(self, *args: str, stdin: bytes = b"", index: str = "") -> bytes:
         """Git on the store and the work tree, with none of the person's settings."""
         env = {
-            "GIT_DIR": self.path(),
+            "GIT_DIR": self.root,
             "GIT_WORK_TREE": self.top,
             "GIT_INDEX_FILE": index or self.cached_index,
             "GIT_CONFIG_GLOBAL": os.devnull,
             "GIT_CONFIG_NOSYSTEM": "1",
             "GIT_CONFIG_COUNT": "0",
             "GIT_CONFIG_PARAMETERS": "",
+            "GIT_FLUSH": "0",
         }
-        return git(self.top, *args, env=env, stdin=stdin, deadline=self.deadline)
+        return git_bytes(self.top, *args, env=env, stdin=stdin, deadline=self.deadline)
+
+    def git(self, *args: str, stdin: bytes = b"", index: str = "") -> str:
+        return os.fsdecode(self.git_bytes(*args, stdin=stdin, index=index)).removesuffix("\n")
 
     def real_git(self, *args: str, stdin: bytes = b"", index: str = "") -> str:
         """Git on the repository itself, without its hooks."""
-        quiet = ("-c", f"core.hooksPath={os.devnull}")
-        env = {"GIT_INDEX_FILE": index or self.index}
+        quiet = ("-c", f"core.hooksPath={os.devnull}", "-c", "core.fsmonitor=false")
+        env = {"GIT_INDEX_FILE": index or self.index, "GIT_FLUSH": "0"}
         return git(self.top, *quiet, *args, env=env, stdin=stdin, deadline=self.deadline)
 
     def ids(self) -> list[int]:
@@ -172,13 +276,13 @@ class Store:
         return sorted((int(stem) for stem in stems if stem.isdecimal()), reverse=True)
 
     def read(self, number: int) -> Record | None:
-        """None for a record that a crash cut short."""
+        """None for a record that is gone, or that a crash cut short."""
         try:
-            with open(self.path("records", f"{number}.json"), "rb") as file:
-                record: Record = json.load(file)
-        except ValueError:
+            record: Record = json.loads(read_file(self.path("records", f"{number}.json")))
+            is_whole = all(isinstance(record.get(key), kind) for key, kind in _RECORD.items())
+        except (ValueError, AttributeError):
             return None
-        return record
+        return record if is_whole else None
 
     def records(self) -> Iterator[Record]:
         """Of this work tree, newest first."""

@@ -3,28 +3,53 @@
 from __future__ import annotations
 
 import os
+import stat
 import time
 
-from leopold_hooks.git.run import GitError
+from leopold_hooks.git.run import GitError, GitTimeoutError
+from leopold_hooks.git.snapshot.cache import statuses
+from leopold_hooks.git.snapshot.contents import sizes_of
 from leopold_hooks.git.snapshot.files import save_files
-from leopold_hooks.git.snapshot.missed import note_missed
-from leopold_hooks.git.snapshot.objects import drop_unused_objects, keep_objects
+from leopold_hooks.git.snapshot.missed import Missed, note_missed
+from leopold_hooks.git.snapshot.objects import keep_objects
+from leopold_hooks.git.snapshot.paths import ANY_SIZE, Named, from_top
 from leopold_hooks.git.snapshot.refs import read_refs
-from leopold_hooks.git.snapshot.store import Store, copy_file, remove_file
+from leopold_hooks.git.snapshot.store import (
+    LONGEST_AGE,
+    DamagedStoreError,
+    Store,
+    link_or_copy,
+    read_file,
+    stamp_of,
+    together,
+    write_file,
+)
+from leopold_hooks.git.snapshot.trees import entries_at
 from leopold_hooks.parsing.secrets import masked_excerpt, secret_values
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Collection
+    from collections.abc import Collection, Mapping
 
     from leopold_hooks.git.snapshot.store import Files, Record, Refs
 
-TIME_LIMIT = 2.0
-MOST_SNAPSHOTS = 200
-LONGEST_AGE = 7 * 24 * 3600
-_SWEEP_EVERY = 50
-_LARGE_INDEX = 100_000  # bytes: about a thousand files
-_WARMING_TIME = 60
+TIME_LIMIT = 2.0  # after this long, only what is named is saved
+_PATIENCE = 20  # times the limit, after which even that is given up. The clients wait for longer.
+_LONG_PATIENCE = 900  # seconds, for files that must be saved
+_TIME_AT_LOCK = 60
+_SWEEP_EVERY = 64 * 1024 * 1024  # bytes of growth
+_RECORD_BYTES = 64 * 1024  # with its trees, and so that a sweep comes every thousand at the latest
+
+
+class Attempt:
+    """What came of trying to take a snapshot."""
+
+    def __init__(self) -> None:
+        #: None if nothing was recorded, and then `error` says why.
+        self.record: Record | None = None
+        self.error: GitError | OSError | None = None
+        #: What the person must be told.
+        self.missed: list[Missed] = []
 
 
 def take_snapshot(
@@ -40,46 +65,118 @@ def take_snapshot(
     `paths` are absolute, and are saved even if they are ignored, large or inside a submodule.
     Raises LeopoldError or OSError if one of them cannot be saved. One that is absent is no fault.
     """
-    store = Store(folder, None if paths else time.monotonic() + time_limit)
-    named = {os.path.relpath(path, store.top) for path in paths}
+    attempt = try_snapshot(folder, command, dict.fromkeys(paths, ANY_SIZE), item, time_limit)
+    if attempt.record is None:
+        raise attempt.error or GitError("no snapshot was taken")
+    return attempt.record["id"]
+
+
+def snapshot_at_lock(folder: str) -> list[Missed]:
+    """Takes the time to read a large work tree whole, and to check that the store has it all."""
+    return try_snapshot(folder, "the lock went on", {folder: 0}, time_limit=_TIME_AT_LOCK).missed
+
+
+def try_snapshot(
+    folder: str,
+    command: str,
+    named: Mapping[str, int],
+    item: int = 0,
+    time_limit: float = TIME_LIMIT,
+) -> Attempt:
+    """`named` has absolute paths to save first, each with the size of the largest file to save."""
+    attempt, started = Attempt(), time.monotonic()
+    patience = _LONG_PATIENCE if ANY_SIZE in named.values() else _PATIENCE * time_limit
+    try:
+        store = Store(folder, started + patience)
+    except GitError as error:
+        attempt.error = error
+        attempt.missed.append(Missed(time.time(), command, str(error), item))
+        return attempt
+
+    def miss(reason: str) -> None:
+        attempt.missed.append(note_missed(store, command, reason, item))
+
     try:
         with store:
-            files, refs = save_files(store, named), read_refs(store)
-            if unsaved := sorted(named.intersection(files["unsaved"])):
-                raise GitError(f"{unsaved[0]} cannot be read")
-            record = record_state(store, command, files, refs, _repeated(store, files, refs))
-            record["item"] = item
-            store.write(record)
-            try:
-                keep_objects(store)
-                _expire(store, record)
-            except (GitError, OSError):
-                pass  # the snapshot stands, and the next one takes up this housekeeping
-            return record["id"]
+            files, refs = _read_state(store, _relative(store, named), started + time_limit)
+            if store.set_aside_as:
+                miss(f"the store was damaged, so it is set aside as {store.set_aside_as}")
+            if files.get("is_partial"):
+                miss(
+                    f"only part of the files were saved in {time_limit:g} s. The next snapshot "
+                    "goes on from there. Have git ignore what is generated"
+                )
+            number = _repeated(store, files, refs)
+            attempt.record = record_state(store, command, files, refs, number=number, item=item)
+            _keep_house(store)
     except (GitError, OSError) as error:
-        note_missed(store.common_dir, command, str(error), item)
+        if attempt.record is None:  # or else it stands, and a later one takes up the housekeeping
+            attempt.error = error
+            miss(str(error))
+    return attempt
+
+
+def _relative(store: Store, named: Mapping[str, int]) -> dict[str, int]:
+    inside = {}
+    for path, largest in named.items():
+        if (name := from_top(store, store.top, path)) is not None:
+            inside[name] = largest
+        elif largest == ANY_SIZE and os.path.lexists(path):
+            raise GitError(f"{path} is not in the work tree")
+    return inside
+
+
+def _read_state(store: Store, named: dict[str, int], until: float) -> tuple[Files, Refs]:
+    def read() -> tuple[Files, Refs]:
+        files, refs = together(lambda: save_files(store, named, until), lambda: read_refs(store))
+        _check_named(store, files, named)
+        return files, refs
+
+    try:
+        return read()
+    except DamagedStoreError:
+        store.set_aside()
+        return read()
+
+
+def _check_named(store: Store, files: Files, named: dict[str, int]) -> None:
+    """Makes sure that what is about to be lost can be read back."""
+    if not named:
+        return
+    try:
+        saved = entries_at(store, files["tree"], named)
+        blobs = {blob for _, blob in saved.values()}
+        is_sound = len(sizes_of(store, blobs)) == len(blobs)
+    except GitTimeoutError:
         raise
+    except GitError:
+        is_sound = False
+    if not is_sound:
+        raise DamagedStoreError("the saved files cannot be read back")
+    required = Named({path: size for path, size in named.items() if size == ANY_SIZE})
+    found = statuses(store, {*required.sizes, *filter(required.largest, files["at_risk"])})
+    for path, status in found.items():
+        if path not in saved and not stat.S_ISDIR(status.st_mode):
+            raise GitError(f"{path} cannot be saved")
 
 
-def warm_up(folder: str) -> None:
-    """Read a large work tree ahead of time, so that its first snapshot is as quick as the rest."""
-    store = Store(folder, time.monotonic() + _WARMING_TIME)
-    if os.path.exists(store.index) and os.path.getsize(store.index) > _LARGE_INDEX:
-        with store:
-            save_files(store)
-            keep_objects(store)
-
-
-def record_state(store: Store, reason: str, files: Files, refs: Refs, number: int = 0) -> Record:
+def record_state(
+    store: Store, reason: str, files: Files, refs: Refs, *, number: int = 0, item: int = 0
+) -> Record:
     """Writes a new snapshot, or gives snapshot `number` this time and reason."""
     if not number:
         number = max(store.ids(), default=0) + 1
-        _save_index(store, number)
+        if stamp_of(store.index) != stamp_of(store.saved_index(number - 1)):
+            store.growth += sum(stamp_of(store.index)[:1])
+        link_or_copy(store.index, store.saved_index(number))
+        store.growth += _RECORD_BYTES
+    keep_objects(store)  # first, since a snapshot that is recorded must outlive `git gc`
     record: Record = {
         "id": number,
         "time": time.time(),
         "reason": masked_excerpt(reason, secret_values(os.environ)),
         "worktree": store.worktree,
+        "item": item,
         "files": files,
         "refs": refs,
     }
@@ -92,34 +189,19 @@ def _repeated(store: Store, files: Files, refs: Refs) -> int:
     latest = next(store.records(), None)
     if not latest or "revived" in latest or (latest["files"], latest["refs"]) != (files, refs):
         return 0
-    is_same = _identity(store.index) == _identity(store.saved_index(latest["id"]))
+    is_same = stamp_of(store.index) == stamp_of(store.saved_index(latest["id"]))
     return latest["id"] if is_same else 0
 
 
-def _identity(path: str) -> tuple[int, int] | None:
-    if not os.path.exists(path):
-        return None
-    status = os.stat(path)
-    return status.st_mtime_ns, status.st_size
+def _keep_house(store: Store) -> None:
+    """Sweeps once the store has grown enough, or its oldest snapshot is too old."""
+    counter = store.path("cache", "growth")
+    counted = read_file(counter)
+    growth = store.growth + (int(counted) if counted.isdigit() else 0)
+    oldest = store.read(store.ids()[-1])
+    is_due = growth > _SWEEP_EVERY or not oldest or oldest["time"] < time.time() - LONGEST_AGE
+    write_file(counter, b"0" if is_due else b"%d" % growth)
+    if is_due:
+        from leopold_hooks.git.snapshot.retention import sweep
 
-
-def _save_index(store: Store, number: int) -> None:
-    """Git replaces its index and never writes into it, so a hard link is a copy."""
-    target = store.saved_index(number)
-    remove_file(target)
-    if os.path.exists(store.index):
-        try:
-            os.link(store.index, target)
-        except OSError:
-            copy_file(store.index, target)
-
-
-def _expire(store: Store, newest: Record) -> None:
-    ids, is_aged = store.ids(), False
-    while len(ids) > MOST_SNAPSHOTS:
-        store.forget(ids.pop())
-    while (oldest := store.read(ids[-1])) is None or oldest["time"] < newest["time"] - LONGEST_AGE:
-        store.forget(ids.pop())
-        is_aged = True
-    if is_aged or (newest["id"] % _SWEEP_EVERY == 0 and ids[-1] > 1):
-        drop_unused_objects(store)
+        sweep(store)
