@@ -74,7 +74,7 @@ class _Codex(KnownClient):
     shell_tools = ("Bash",)
     edit_tools = ("apply_patch",)
     patch_arguments = ("command",)
-    lacks_before = (("0.169.0", _FAILS_OPEN),)
+    lacks_before = (("0.177.3", _FAILS_OPEN),)
 
 
 class _CopilotCli(KnownClient):

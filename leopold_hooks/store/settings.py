@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 
 GUARDRAILS = "GUARDRAILS.md"
 _SHOWN_AS = f"{FOLDER}/{GUARDRAILS}"
+_ADDING_UP = ("allow", "deny", "writable")  # a project's lines add to the person's
 
 
 def user_settings_path() -> str:
@@ -66,14 +67,14 @@ def _texts(project: Project | None) -> dict[str, str]:
 
 
 def file_values(project: Project | None, keys: "Collection[str]" = CONVERTERS) -> dict[str, object]:
-    """The settings that the files give. A project adds to the person's `deny`, and lifts none."""
+    """The settings that the files give."""
     values: dict[str, object] = {}
     for name, text in _texts(project).items():
-        given = parse_settings(text, name, keys)
-        theirs, ours = values.get("deny"), given.get("deny")
-        values |= given
-        if isinstance(theirs, tuple) and isinstance(ours, tuple):
-            values["deny"] = theirs + ours
+        for key, value in parse_settings(text, name, keys).items():
+            below = values.get(key)
+            if key in _ADDING_UP and isinstance(below, tuple) and isinstance(value, tuple):
+                value = below + value
+            values[key] = value
     return values
 
 

@@ -1,4 +1,5 @@
 import json
+import re
 
 import pytest
 
@@ -136,6 +137,45 @@ def test_codex_is_asked_whether_it_would_run_the_hooks(box):
         box.write(".codex/config.toml", "[features]\nhooks = false\n")
         assert_faults(box, "hooks are switched off")
     assert model.requests == []
+
+
+def stand_in(box, name, printed):
+    box.write(f"../bin/{name}", f"#!/bin/sh\necho '{printed}'\n").chmod(0o755)
+    box.env["PATH"] = f"{box.home}/bin:{box.env['PATH']}"
+
+
+@pytest.mark.parametrize(
+    ("printed", "line"),
+    [
+        ("2.1.1000 (Claude Code)", "ok     Claude Code 2.1.1000 is installed."),
+        ("2.1.283 (Claude Code)", "note   Claude Code 2.1.283 may lack `onFailure: block`"),
+        ("no such option", "note   Claude Code does not say its version."),
+    ],
+)
+def test_it_names_a_clients_version_and_what_an_old_one_lacks(box, printed, line):
+    stand_in(box, "claude", printed)
+    box.leopold("init", "--no-pre-commit")
+    assert line in box.leopold("doctor").stdout
+
+
+@pytest.mark.clients
+def test_a_codex_that_is_merely_on_the_path_is_a_note_until_it_is_chosen(box):
+    with ScriptedModel([]) as model:
+        connect(box, model)
+        box.leopold("init", "--no-pre-commit")
+        box.leopold("init", "--global")
+        said = box.leopold("doctor").stdout
+        assert "note   Codex has not trusted this project" in said
+        assert re.search(r"Codex \d+\.\d+", said)
+
+        box.env["LEOPOLD_HARNESS"] = "codex"
+        assert_faults(box, "has not trusted this project")
+
+
+def test_hooks_from_before_mcp_tools_were_judged_are_a_note(box):
+    box.leopold("init", "--harness", "claude", "--no-pre-commit")
+    box.write(CLAUDE, box.read(CLAUDE).replace("|mcp__.*", ""))
+    assert "does not match the tools of MCP servers" in box.leopold("doctor").stdout
 
 
 def test_without_a_project_it_points_to_init(box):
