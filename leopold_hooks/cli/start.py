@@ -5,6 +5,7 @@ import click
 from leopold_hooks.engine.in_session import open_run
 from leopold_hooks.engine.run import preflight
 from leopold_hooks.errors import InputError
+from leopold_hooks.harness.registry import CLIENTS, DRIVEN
 from leopold_hooks.lock import turn_on_by_hand
 from leopold_hooks.progress import Terminal
 from leopold_hooks.store.project import require_project
@@ -40,5 +41,6 @@ def command(is_run: bool, plan: str | None) -> None:
     board = preflight(project, os.path.abspath(plan or project.plan), settings)
     with Terminal(stderr=True) as terminal:
         prompt = open_run(board, settings, terminal)
-    click.echo("Git is locked. Paste this into Claude Code or Codex:\n", err=True)
+    clients = " or ".join(CLIENTS[name].title for name in DRIVEN)
+    click.echo(f"Git is locked. Paste this into {clients}:\n", err=True)
     click.echo(prompt)
