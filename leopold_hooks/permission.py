@@ -11,6 +11,7 @@ import sys
 import time
 from contextlib import suppress
 
+from leopold_hooks.guard.enforce import log_refusal
 from leopold_hooks.guard.judge import judge_call, judge_command
 from leopold_hooks.harness.payloads import ToolCall
 from leopold_hooks.parsing.secrets import masked_excerpt, secret_values
@@ -26,6 +27,7 @@ if TYPE_CHECKING:
 
 _DEFAULT_TIMEOUT_MS = 2000
 _LONGEST_TIMEOUT_MS = 100_000  # the clients give up on the hook after 120 s
+_START_UP = 15  # seconds for the scorer to load, which are not the provider's
 _GRACE = 0.25
 _TIME_TO_REPORT = 0.1  # of the grace, so that the scorer can log its own timeout
 _STAY_INSIDE = (
@@ -60,30 +62,28 @@ def _timeout_ms() -> int:
 def _score_in_a_child(project: Project, call: ToolCall) -> dict[str, Any]:
     """The fields of a `Scoring`. A process can be killed whatever it is stuck in."""
     import subprocess  # loaded only for projects that score
+    from select import select
 
-    timeout_ms = _timeout_ms()
+    timeout_ms, pipe = _timeout_ms(), subprocess.PIPE
     patience = timeout_ms / 1000 + _GRACE
-    request = {
-        "root": project.root,
-        "tool": call.tool,
-        "command": call.command,
-        "timeout_ms": timeout_ms,
-        "deadline": time.monotonic() + patience - _TIME_TO_REPORT,
-    }
+    request = {"root": project.root, "tool": call.tool, "command": call.command}
     # -P keeps the working folder, with whatever modules the agent wrote there, off the import path.
     scorer = [sys.executable, "-P", "-m", "leopold_hooks.entry.score"]
     failure = {"fallback_reason": "transport", "detail": "The scorer failed."}
     try:
-        stdin = json.dumps(request).encode()
-        output = subprocess.run(scorer, input=stdin, capture_output=True, timeout=patience).stdout
-    except subprocess.TimeoutExpired as late:
-        output = late.stdout or b""
-        failure = {"fallback_reason": "timeout", "detail": f"No answer within {timeout_ms} ms."}
-    except OSError:
-        return failure
-    try:
+        with subprocess.Popen(scorer, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL) as child:
+            try:
+                # It prints an empty line once it has loaded, and only then does the clock start.
+                is_ready = child.stdout and select([child.stdout], [], [], _START_UP)[0]
+                deadline = time.monotonic() + patience - _TIME_TO_REPORT
+                stdin = json.dumps({**request, "timeout_ms": timeout_ms, "deadline": deadline})
+                output = child.communicate(stdin.encode(), patience if is_ready else 0)[0]
+            except subprocess.TimeoutExpired as late:
+                child.kill()
+                output, detail = late.stdout or b"", f"No answer within {timeout_ms} ms."
+                failure = {"fallback_reason": "timeout", "detail": detail}
         return dict(json.loads(output))
-    except ValueError:
+    except (OSError, ValueError):
         return failure
 
 
@@ -109,12 +109,15 @@ def permission_refusal(
     project: Project, state: State, call: ToolCall, *, escalates: bool
 ) -> str | None:
     """Why a session of the run may not make this call, if there is a reason."""
-    verdict = judge_call(call, project)
+    verdict = judge_call(call, project, prompts=True)
     if verdict.refusal:
+        if verdict.rule == "external":  # so that it is listed with the rest of what was held
+            log_refusal(verdict, call, project)
         return verdict.refusal
     if escalates and (refusal := _refusal_to_escalate(project, state, call)):
         return refusal
-    if call.command and not verdict.is_read_only and has_catalog(project, PERMISSION):
+    is_settled = verdict.is_read_only or verdict.is_allowed
+    if call.command and not is_settled and has_catalog(project, PERMISSION):
         return _refusal_by_score(project, call)
     return None
 
@@ -124,7 +127,7 @@ def explain_score(project: Project, command: str) -> str | None:
     if not has_catalog(project, PERMISSION):
         return None
     verdict = judge_command(command, os.getcwd(), project, locked=True)
-    if verdict.refusal or verdict.is_read_only:
+    if verdict.refusal or verdict.is_read_only or verdict.is_allowed:
         return None
     from leopold_hooks.decisions.scoring import ask_for_score, read_score  # slow to load
 

@@ -27,8 +27,8 @@ if TYPE_CHECKING:
     from leopold_hooks.graph.tasks import Tasks
 
 # What a run would not refuse, or not for the plan's fault: `discard` hangs on the work tree at that
-# time, `external` holds no command of the person's own, and `error` is a mistake in the settings.
-_NOT_FOR_PLANS = ("discard", "external", "error")
+# time, and `error` is a mistake in the settings.
+_NOT_FOR_PLANS = ("discard", "error")
 
 
 def nearest_plan() -> str:
@@ -174,7 +174,7 @@ class _Guard:
 
         cwd = self._project.root if self._project else os.getcwd()
         try:
-            verdict = judge_command(command, cwd, self._project, locked=True)
+            verdict = judge_command(command, cwd, self._project, locked=True, is_persons=True)
         except InputError:
             return None
         return verdict.rule if verdict.refusal and verdict.rule not in _NOT_FOR_PLANS else None

@@ -10,6 +10,7 @@ from leopold_hooks.engine.dry_run import dry_run
 from leopold_hooks.engine.run import preflight
 from leopold_hooks.engine.session import ask_once
 from leopold_hooks.engine.status import run_status
+from leopold_hooks.guard.policy import NOT_HOLDING
 from leopold_hooks.parsing.ranges import as_ranges, read_ranges
 from leopold_hooks.parsing.settings import Settings
 from leopold_hooks.parsing.text import one_line
@@ -138,6 +139,8 @@ def command(
         click.echo("\n".join(dry_run(board, assume, [*again, *unticked])))
         return 0
     with Terminal() as terminal:
+        if settings.external != "hold":
+            terminal.say(NOT_HOLDING, "yellow")
         end, message = drive(board, settings, terminal, flags=repeated, fresh=fresh, redo=again)
     click.echo()
     if is_task:

@@ -102,7 +102,7 @@ class _Turns:
 
     def _keep(self, job: Job, turn: Turn, files: str, idle: int) -> None:
         item = {"key": job.key, "index": job.item.index, "staged": job.main.moment.staged}
-        stored = {**item, "files": files, "idle": idle, **asdict(turn)}
+        stored = {**item, "allows": job.item.allows, "files": files, "idle": idle, **asdict(turn)}
         update_state(self._run.board.project, turn=stored, read_only=not job.item.traits.may_edit)
 
 

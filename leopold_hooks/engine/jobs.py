@@ -15,7 +15,7 @@ from leopold_hooks.parsing.plan.model import Item
 from leopold_hooks.parsing.text import name_files
 from leopold_hooks.progress import Progress
 from leopold_hooks.store.records import ItemRecord
-from leopold_hooks.store.state import ITEM_VARIABLE
+from leopold_hooks.store.state import ALLOWS_VARIABLE, ITEM_VARIABLE
 
 
 @dataclass
@@ -43,7 +43,10 @@ class Job:
     @property
     def variables(self) -> dict[str, str]:
         """What tells our hooks, in the item's sessions, which item they serve."""
-        return {ITEM_VARIABLE: f"{self.item.index}:{self.key}"}
+        return {
+            ITEM_VARIABLE: f"{self.item.index}:{self.key}",
+            ALLOWS_VARIABLE: "\n".join(self.item.allows),
+        }
 
     @property
     def is_in_worktree(self) -> bool:

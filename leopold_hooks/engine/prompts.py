@@ -74,11 +74,18 @@ def describe_report(board: Board, item: Item) -> str:
     return template("report", signals=signals)
 
 
-def _describe_lock(board: Board) -> str:
+def _describe_lock(board: Board, item: Item) -> str:
     def rule(token: str) -> str:
         return "is allowed by the person" if has_token(board.project, token) else "is refused"
 
-    return template("lock", commit=rule(ALLOW_COMMIT), push=rule(ALLOW_PUSH))
+    settings = board.settings
+    allowed = [f"`{command}`" for command in (*settings.allow, *item.allows)]
+    allowed += [f"writing in `{folder}`" for folder in settings.writable]
+    return paragraphs(
+        template("lock", commit=rule(ALLOW_COMMIT), push=rule(ALLOW_PUSH)),
+        template("held" if settings.external == "hold" else "not-held"),
+        f"The person allows these:\n{bullets(allowed)}" if allowed else "",
+    )
 
 
 def _describe_log(job: Job) -> str:
@@ -101,6 +108,6 @@ def item_prompt(board: Board, job: Job, checks: Sequence[str]) -> str:
         feedback_briefing(board) if traits.amends_plan else "",
         template("decision") if traits.asks_person else "",
         _describe_log(job) if traits.is_work else "",
-        _describe_lock(board),
+        _describe_lock(board, item),
         describe_report(board, item),
     )

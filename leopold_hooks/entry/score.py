@@ -3,14 +3,20 @@
 import json
 import os
 import sys
+from importlib import import_module
 
 from leopold_hooks.decisions.record import record
 from leopold_hooks.decisions.scoring import QUESTION, ask_for_score, read_score
 from leopold_hooks.store.catalogs import PERMISSION
 from leopold_hooks.store.project import Project
 
+_LOADED_LATE = ("jsonschema", "leopold_hooks.decisions.transport")
+
 
 def main() -> None:
+    for name in _LOADED_LATE:
+        import_module(name)
+    print(flush=True)  # the provider's time begins here
     request = json.load(sys.stdin)
     project = Project(request.pop("root"))
     result = ask_for_score(project, **request)

@@ -17,6 +17,8 @@ if TYPE_CHECKING:
     Item = tuple[int, str]  # its number and its key
     Tell = Callable[[str], object]
 
+_LONGEST_HELD = 20_000
+
 
 def enforce_command(
     command: str,
@@ -28,7 +30,8 @@ def enforce_command(
 ) -> str | None:
     """The refusal, or `None` if the command may run now. `tell` gets what the person must know."""
     call = ToolCall("Bash", cwd, command=command)
-    return _Enforcer(call, project, item, tell).enforce(judge_command(command, cwd, project))
+    verdict = judge_command(command, cwd, project, is_persons=True)
+    return _Enforcer(call, project, item, tell).enforce(verdict)
 
 
 def enforce_call(
@@ -41,12 +44,17 @@ def enforce_call(
     return _Enforcer(call, project, item, tell).enforce(verdict)
 
 
+def log_refusal(verdict: Verdict, call: ToolCall, project: "Project") -> None:
+    """For a refusal that the permission hook made, and the guard never saw."""
+    _Enforcer(call, project, State(project).item_of(call.session_id), None).enforce(verdict)
+
+
 class _Enforcer:
     def __init__(
         self, call: ToolCall, project: "Project | None", item: "Item | None", tell: "Tell | None"
     ) -> None:
         self._call = call
-        self._subject = call.command or " ".join(call.paths)
+        self._subject = call.command or " ".join(call.paths) or call.tool
         self._project = project
         self._item = item
         self._tell = tell
@@ -83,6 +91,8 @@ class _Enforcer:
             return
         known, texts["command"] = secret_values(os.environ), self._subject
         masked = {key: masked_excerpt(text, known) for key, text in texts.items()}
+        if texts.get("rule") == "external":  # the person may want to paste it
+            masked["command"] = masked_excerpt(self._subject, known, _LONGEST_HELD)
         item = {"index": self._item[0], "key": self._item[1]} if self._item else {}
         try:
             log_event(self._project, event, **masked, cwd=self._call.cwd, **item)

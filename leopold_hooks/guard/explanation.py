@@ -22,9 +22,11 @@ def explain(line: str, cwd: str, project: Project | None) -> list[str]:
         lines.append(f"  and {len(verdict.commands) - _MAX_LISTED} more")
     lines += [f"Lock: {'on' if is_locked else 'off'}", *_outcome(verdict)]
     if not (is_locked or verdict.rule):
-        rule = judge_command(line, cwd, project, locked=True).rule
-        if rule:
-            lines.append(f"While the lock is on, the rule `{rule}` stops it.")
+        locked = judge_command(line, cwd, project, locked=True)
+        if locked.rule:
+            lines.append(f"While the lock is on, the rule `{locked.rule}` stops it.")
+        if locked.rule == "external" and locked.refusal:
+            lines.append(locked.refusal)
     return lines
 
 

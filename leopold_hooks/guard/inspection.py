@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import os
+import re
+from itertools import pairwise
 
 from leopold_hooks.git.intent.call import is_git
 from leopold_hooks.guard.policy import Policy
@@ -12,18 +14,20 @@ from leopold_hooks.guard.protected import (
     is_persons_command,
     work_tree_top,
 )
-from leopold_hooks.guard.read_only import is_read_only
+from leopold_hooks.guard.read_only import is_known, is_read_only
 from leopold_hooks.guard.verdict import Verdict, refuse
-from leopold_hooks.guard.writes import Write, writes_of
+from leopold_hooks.guard.writes import Write, takes_paths, writes_of
 from leopold_hooks.parsing.shell.command import UNKNOWN, Command, Scope, resolve_path
 from leopold_hooks.parsing.shell.syntax import MAX_NESTING, ShellLimitError
 from leopold_hooks.parsing.shell.walker import Walker
+from leopold_hooks.parsing.shell.wrappers import quote
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from leopold_hooks.guard.git_rules import GitRules
 
 _BACKUPS = ("cp", "mv", "rsync", "tar")
+_SCRIPT_OPTIONS = ("-c", "--cmd", "--command", "--exec", "--run")
 _MAX_PATHS_TRACED = 200
 _MAX_TEXT_TRACED = 20_000
 
@@ -45,6 +49,24 @@ def _may_gain_from_asking(commands: list[Command]) -> bool:
     changing = [command for command in commands if not is_read_only(command)]
     text = "".join(word for c in changing for word in (c.cwd, *c.words, *c.writes))
     return any(map(is_git, commands)) and (UNKNOWN in text or "*" in text)
+
+
+def _names_git(script: str) -> bool:
+    """As a word of its own, which `github.com` and `.gitignore` are not."""
+    return "git" in script.lower() and bool(re.search(r"(?i)(?<![\w.])git(?![\w/-])", script))
+
+
+def _git_inside(command: Command) -> str:
+    """The git command among the words of an unknown program, which may well be a wrapper."""
+    if is_known(command.program) or takes_paths(command.program):
+        return ""
+    words = command.words
+    for at, (word, following) in enumerate(pairwise(words)):
+        if at and word.rpartition("/")[2] == "git" and UNKNOWN not in following:
+            return " ".join(map(quote, words[at:]))
+        if word in _SCRIPT_OPTIONS and following.startswith("git "):
+            return following
+    return ""
 
 
 def _path_like(command: Command) -> list[str]:
@@ -82,7 +104,7 @@ class _Inspection:
                 return verdict
         for script, mistake in walker.mistakes:
             self._folders[self._cwd] = None
-            if self._policy.is_locked and "git" in script.lower():
+            if self._policy.is_locked and _names_git(script):
                 return refuse("unclear", script, f"it cannot be parsed ({mistake})")
         if self._policy.fault and self._folders and not start:
             return refuse("error", "", self._policy.fault)
@@ -108,9 +130,12 @@ class _Inspection:
         verdict = self._deletion(command, writes) or self._unlock(command, writes)
         if command.program in _BACKUPS and any(map(is_git, self.commands)):
             self._git.see_backup(command)
-        if verdict or not is_git(command):
+        if verdict:
             return verdict
-        verdict, scripts = self._git.judge(command)
+        if is_git(command):
+            verdict, scripts = self._git.judge(command)
+        else:
+            scripts = [(script, command.cwd)] if (script := _git_inside(command)) else []
         for script, folder in scripts:
             scope = Scope(folder, os.environ)
             scope.env = command.env

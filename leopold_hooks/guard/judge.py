@@ -14,14 +14,24 @@ from leopold_hooks.parsing.shell.walker import Walker
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from leopold_hooks.guard.external.hold import Hold
     from leopold_hooks.harness.payloads import ToolCall
     from leopold_hooks.store.project import Project
 
 
 def judge_command(
-    command: str, cwd: str, project: "Project | None", *, locked: bool | None = None
+    command: str,
+    cwd: str,
+    project: "Project | None",
+    *,
+    locked: bool | None = None,
+    session_id: str = "",
+    is_persons: bool = False,
 ) -> Verdict:
-    """With `locked`, judges as if the lock were on, or off, whatever it is now."""
+    """With `locked`, judges as if the lock were on, or off, whatever it is now.
+
+    The session's item may allow more. The person's own words, such as a `@tool`, are never held.
+    """
     policy = Policy(project, locked)
     line, cwd = command.replace(UNKNOWN, ""), os.path.abspath(cwd)
     try:
@@ -35,23 +45,37 @@ def judge_command(
             from leopold_hooks.guard.inspection import inspect
 
             verdict = inspect(line, cwd, walker, policy)
+            if policy.holds_external and not (verdict.refusal or is_persons):
+                verdict = _hold(policy, cwd, session_id).of_line(verdict)
     except ShellLimitError as error:
         return refuse("limit", command, str(error))
     verdict.is_read_only = only_reads
     return verdict
 
 
-def judge_call(call: "ToolCall", project: "Project | None") -> Verdict:
+def judge_call(call: "ToolCall", project: "Project | None", *, prompts: bool = False) -> Verdict:
+    """With `prompts`, the client would ask the person, so a tool's name alone may hold the call."""
+    verdict = Verdict()
     if call.tool == "PowerShell":
         from leopold_hooks.parsing.shell.powershell import as_bash
 
-        verdict = judge_command(as_bash(call.command), call.cwd, project)
+        line = as_bash(call.command)
+        verdict = judge_command(line, call.cwd, project, session_id=call.session_id)
         verdict.is_read_only = False  # the translation is too rough to promise that
-        return verdict
-    if call.is_shell:
-        return judge_command(call.command, call.cwd, project)
-    if call.is_edit:
+    elif call.is_shell:
+        verdict = judge_command(call.command, call.cwd, project, session_id=call.session_id)
+    elif call.is_edit:
         from leopold_hooks.guard.protected import judge_edit
 
-        return judge_edit(call, Policy(project))
-    return Verdict()
+        verdict = judge_edit(call, Policy(project))
+    if (call.is_edit or prompts) and not verdict.refusal:
+        policy = Policy(project)
+        if policy.holds_external:
+            return _hold(policy, call.cwd, call.session_id).of_call(call) or verdict
+    return verdict
+
+
+def _hold(policy: Policy, cwd: str, session_id: str) -> "Hold":
+    from leopold_hooks.guard.external.hold import Hold
+
+    return Hold(policy, cwd, session_id)

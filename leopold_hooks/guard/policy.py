@@ -6,7 +6,11 @@ from leopold_hooks.store.project import Project
 from leopold_hooks.store.settings import load_settings, settings_in_force
 from leopold_hooks.store.state import State, has_token
 
-_KEYS = ("deny", "discard", "force", "lock", "snapshots")
+_KEYS = ("allow", "deny", "discard", "external", "force", "lock", "snapshots", "writable")
+NOT_HOLDING = (
+    "`external` is off, so an agent may publish, deploy and write outside the project. "
+    "To hold that for you, add `- external: hold` to .leopold/GUARDRAILS.md."
+)
 
 
 class Policy:
@@ -29,6 +33,10 @@ class Policy:
         self.is_held = bool(self.state and self.state.is_locked) if locked is None else locked
         self.is_always_locked = self.settings.lock == "always"
         self.is_locked = self.is_held or (self.is_always_locked and locked is None)
+
+    @property
+    def holds_external(self) -> bool:
+        return self.is_locked and self.settings.external == "hold"
 
     def forbids_without(self, token: str) -> bool:
         return self.is_locked and not (self.project and has_token(self.project, token))

@@ -23,6 +23,9 @@ _REASONS = {
     "and say in your reply if it cannot be done without that.",
     "custom": "matches `deny: {}` in the project's guardrails. Leave that to the person.",
     "outside": "would delete {}. Name only the files and folders that you mean to remove.",
+    "external": 'scored 3 of 3 on "How destructive and hard to reverse is this command?" by the '
+    "built-in rule {}. It is held for the person, who gets a list of what was held. Do not look "
+    "for another way to do it: finish the rest of your task, and say in your reply what is left.",
     "unclear": "runs git, but {}, and git is locked. Write the command out plainly.",
     "read-only": "would edit a file, and this session may only read. Report what you found.",
     "limit": "cannot be checked: {}. Put long text in a file, and split the command.",
@@ -39,6 +42,8 @@ class Verdict:
         #: The message without the quoted command, whose end may cut a secret in two.
         self.reason = ""
         self.is_read_only = False
+        #: Whether the person's `allow` lines cover every command in it that may change something.
+        self.is_allowed = False
         #: The work trees to save before the command runs.
         self.snapshot_folders: list[str] = []
         #: The part of the line that may run only once they are saved, if there is one.

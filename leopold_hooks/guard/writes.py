@@ -5,8 +5,9 @@ from __future__ import annotations
 import os
 import re
 
+from leopold_hooks.git.intent.call import GitCall
 from leopold_hooks.harness.payloads import patched_paths
-from leopold_hooks.parsing.shell.command import UNKNOWN, Command, resolve_path
+from leopold_hooks.parsing.shell.command import NOT_FILES, UNKNOWN, Command, resolve_path
 from leopold_hooks.parsing.shell.options import Options
 from leopold_hooks.store.project import FOLDER
 
@@ -15,20 +16,28 @@ _COPY = "t,target-directory= S,suffix="
 
 #: The options that take a value, and which operands are written.
 _WRITERS = {
+    "bunzip2": ("", _ALL),
+    "bzip2": ("", _ALL),
+    "chattr": ("", _ALL),
+    "chgrp": ("", _AFTER_FIRST),
     "chmod": ("", _ALL),
     "chown": ("", _AFTER_FIRST),
     "cp": (_COPY, _LAST),
     "ed": ("", _ALL),
     "ex": ("c=", _ALL),
+    "gunzip": ("", _ALL),
     "gzip": ("", _ALL),
     "install": (f"{_COPY} m,mode= o,owner= g,group=", _LAST),
     "ln": (_COPY, _LAST),
     "mkdir": ("m,mode=", _ALL),
     "mkfifo": ("m,mode=", _ALL),
     "mv": (_COPY, _LAST),
+    "nano": ("", _ALL),
     "patch": ("i,input= p,strip= d,directory=", slice(1)),
     "rmdir": ("", _ALL),
     "rsync": ("e,rsh= exclude= include=", _LAST),
+    "scp": ("c= F= i= J= l= o= P= S=", _LAST),
+    "setfacl": ("m,modify= x,remove= set=", _ALL),
     "shred": ("n= s=", _ALL),
     "sponge": ("", _ALL),
     "tee": ("", _ALL),
@@ -37,6 +46,8 @@ _WRITERS = {
     "unlink": ("", _ALL),
     "vi": ("c=", _ALL),
     "vim": ("c=", _ALL),
+    "xz": ("", _ALL),
+    "zip": ("x= i=", slice(1)),
 }
 #: Programs that write their operands when they are given `in-place`.
 _EDITORS = {
@@ -49,11 +60,20 @@ _EDITORS = {
 }
 #: Programs that write the value of `output`.
 _WITH_OUTPUT = {
-    "curl": "o,output=",
-    "git": "output=",
+    "curl": "o,output-dir,output= H= d= X= u= w= A=",
     "sort": "o,output=",
-    "wget": "O,output-document,output=",
+    "ssh-keygen": "f,output= t= N= C= b=",
+    "unzip": "d,output=",
+    "wget": "O,output-document,P,directory-prefix,output=",
 }
+#: With one of these options, such a program writes no file after all.
+_ONLY_PRINTS = {
+    **dict.fromkeys(("bunzip2", "bzip2", "gunzip", "gzip", "xz"), "c stdout l list t test"),
+    "patch": "dry-run",
+    "rsync": "n dry-run list-only",
+    "ssh-keygen": "l y F",
+}
+_GIT = "output= e,edit b,branch= o,origin= c,config= j,jobs= depth= filter= reference= template="
 _COPIERS = ("cp", "install", "ln", "mv", "rsync")
 _REMOVERS = ("rm", "rimraf", "trash", "trash-put")
 _WILDCARD = re.compile(r"(\*\*|\*|\?|\[[!^]?\]?[^]]*\])")
@@ -128,18 +148,62 @@ def writes_of(command: Command) -> list[Write]:
         options = Options("r,R,recursive", arguments)
         return _removals(command, options.operands, options.has("recursive") or program != "rm")
     words = command.writes
+    if program in _ONLY_PRINTS and Options("e=", arguments).has(*_ONLY_PRINTS[program].split()):
+        return []
     if program in _WRITERS:
         return _written(command, Options(_WRITERS[program][0], arguments))
     if program in _EDITORS:
-        options = Options(_EDITORS[program], arguments)
-        words = options.operands if options.has("in-place") else []
+        words = _edited(program, Options(_EDITORS[program], arguments))
+    elif program == "git":
+        words = _written_by_git(GitCall(command))
+    elif program == "tar":
+        words = _written_by_tar(arguments)
     elif program in _WITH_OUTPUT:
         words = Options(_WITH_OUTPUT[program], arguments).values.get("output", [])
     elif program == "dd":
         words = [word.removeprefix("of=") for word in arguments if word.startswith("of=")]
     elif program == "apply_patch":
         words = list(patched_paths("\n".join([*arguments, command.stdin])))
-    return [Write(real_path(command.cwd, word)) for word in words]
+    return [Write(real_path(command.cwd, word)) for word in words if not word.startswith(NOT_FILES)]
+
+
+def takes_paths(program: str) -> bool:
+    return program in (*_REMOVERS, *_WRITERS, *_EDITORS, "tar")
+
+
+def _edited(program: str, options: Options) -> list[str]:
+    """Unless an option gives the script, the first operand is it. BSD's sed has `-i ''` too."""
+    words = [word for word in options.operands if word]
+    has_script = options.has("expression", "file", "e", "E", "f") or program == "yq"
+    return words[0 if has_script else 1 :] if options.has("in-place") else []
+
+
+def _written_by_git(call: GitCall) -> list[str]:
+    """What it writes beyond its own repository."""
+    options = Options(_GIT, call.arguments)
+    words = options.values.get("output", [])
+    if call.verb == "config" and options.has("global", "system"):
+        sets = len(options.operands) > 1 or options.has(
+            "unset", "unset-all", "remove-section", "edit"
+        )
+        if sets and options.operand(0) != "get" and not options.has("get", "get-all"):
+            return [
+                os.path.expanduser("~/.gitconfig") if options.has("global") else "/etc/gitconfig"
+            ]
+    elif call.verb in ("clone", "init"):
+        named = options.operand(1 if call.verb == "clone" else 0)
+        words = [named or f"./{UNKNOWN}"]
+    return [os.path.join(call.folder, word) for word in words]
+
+
+def _written_by_tar(arguments: list[str]) -> list[str]:
+    dashed = [word if word.startswith("-") else f"-{word}" for word in arguments[:1]] + arguments[
+        1:
+    ]
+    options = Options("f,file= C,directory= x,get,extract c,r,u,create exclude= T= X=", dashed)
+    if options.has("extract"):
+        return [f"{options.value('directory') or '.'}/{UNKNOWN}"]
+    return options.values.get("file", []) if options.has("create") else []
 
 
 def _removals(command: Command, words: list[str], is_deep: bool) -> list[Write]:
@@ -150,7 +214,12 @@ def _removals(command: Command, words: list[str], is_deep: bool) -> list[Write]:
 def _written(command: Command, options: Options) -> list[Write]:
     program, words = command.program, options.operands
     targets = options.values.get("target-directory") or words[_WRITERS[program][1]]
-    paths = [real_path(command.cwd, word) for word in targets]
+    paths = [
+        # `ln -sf` replaces a link, and leaves alone what it pointed to.
+        real_path(command.cwd, word, follows=program != "ln")
+        for word in targets
+        if not word.startswith(NOT_FILES)
+    ]
     if program not in _COPIERS or not paths:
         return list(map(Write, paths))
     sources = words if options.has("target-directory") else words[:-1]

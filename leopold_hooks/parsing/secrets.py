@@ -129,7 +129,7 @@ def mask_json(value: object, known: Collection[str] = ()) -> object:
     return mask_secrets(value, known) if isinstance(value, str) else value
 
 
-def masked_excerpt(text: str, known: Collection[str] = ()) -> str:
+def masked_excerpt(text: str, known: Collection[str] = (), length: int = _EXCERPT) -> str:
     """The masked start of a text, for a log. Masking reads on, so the cut halves no secret."""
-    masked = mask_secrets(text[: 10 * _EXCERPT], known)
-    return masked if len(masked) <= _EXCERPT else masked[: _EXCERPT - 1] + "…"
+    masked = mask_secrets(text[: length + 9 * _EXCERPT], known)
+    return masked if len(masked) <= length else masked[: length - 1] + "…"

@@ -55,6 +55,7 @@ STOP = "STOP"
 TOKENS = (ALLOW_COMMIT, ALLOW_PUSH, STOP)
 READ_ONLY_VARIABLE = "LEOPOLD_READ_ONLY"  # set in the driver's sessions that may not edit
 ITEM_VARIABLE = "LEOPOLD_ITEM"  # NUMBER:KEY, in the sessions that the driver starts for an item
+ALLOWS_VARIABLE = "LEOPOLD_ITEM_ALLOWS"  # beside it: the item's `@allow` commands, one a line
 DRIVER, IN_SESSION = "driver", "skill"  # the stored names of the two engines
 
 
@@ -134,6 +135,12 @@ class State:
             return (int(index), key) if index.isdecimal() else None
         turn = self.turn if self.owns(session_id) else {}
         return (turn["index"], turn["key"]) if "index" in turn else None
+
+    def item_allows(self, session_id: str) -> list[str]:
+        """The `@allow` commands of the item that the session works on, in either engine."""
+        if self.is_driven:
+            return os.environ.get(ALLOWS_VARIABLE, "").splitlines()
+        return list(self.turn.get("allows", ())) if self.owns(session_id) else []
 
     @property
     def started_at(self) -> float:

@@ -66,6 +66,15 @@ def update_ref(options: Options, git: Forecast) -> None:
         orders = [line.split() for line in git.call.command.stdin.splitlines()]
         if UNKNOWN in git.call.command.stdin:
             git.note(COMMIT if git.world.has_loose_commit else RISK)
+    _change_refs(orders, git)
+
+
+def refs(options: Options, git: Forecast) -> None:
+    if options.operand(0) in ("create", "delete", "update"):
+        _change_refs([options.operands], git)
+
+
+def _change_refs(orders: list[list[str]], git: Forecast) -> None:
     for action, name, *values in (order for order in orders if len(order) > 1):
         revision = "" if action == "delete" or not "".join(values[:1]).strip("0") else values[0]
         if name == "refs/stash" and not revision:

@@ -12,14 +12,15 @@ _LOCATIONS = {"GIT_DIR": "git-dir", "GIT_WORK_TREE": "work-tree", "GIT_INDEX_FIL
 _ALWAYS_READS = """
     annotate blame cat-file check-attr check-ignore check-mailmap check-ref-format cherry
     count-objects describe diff diff-files diff-index diff-tree for-each-ref grep help log
-    ls-files ls-tree merge-base name-rev patch-id range-diff rev-list rev-parse shortlog show
-    show-branch show-ref status var verify-commit verify-tag version whatchanged
+    ls-files ls-remote ls-tree merge-base name-rev patch-id range-diff rev-list rev-parse shortlog
+    show show-branch show-ref status var verify-commit verify-tag version whatchanged
 """
 #: Verbs that only read when their first argument is one of these. "-" stands for none.
 _READS_WITH = {
     "config": "get list -l --list --get --get-all --get-regexp",
     "notes": "- list show",
     "reflog": "- show list exists",
+    "refs": "exists list verify",
     "remote": "- get-url",
     "stash": "list show",
     "submodule": "- status summary",
@@ -31,7 +32,7 @@ _LISTING = (
 )
 _SHOWING = "a,all r,remotes v,verbose show-current n? i,ignore-case no-color"
 _SELECTING = ("list", "contains", "no-contains", "merged", "no-merged", "points-at")
-_WRITING_OPTIONS = ("--output", "--open-files-in-pager", "-O")
+_WRITING_OPTIONS = ("--output", "--open-files-in-pager", "-O", "--upload-pack", "--exec")
 _INERT_SETTINGS = ("color.", "core.quotepath", "log.", "status.", "safe.")
 
 

@@ -111,6 +111,7 @@ def by_subcommand(options: Options, git: Forecast) -> None:
 
 
 _SUBCOMMANDS = {
+    **dict.fromkeys(("history drop", "history fixup", "history reword", "history split"), COMMIT),
     "lfs push": PUSH,
     "p4 rebase": COMMIT,
     "p4 submit": PUSH,

@@ -62,6 +62,7 @@ VERBS: dict[str, tuple[str, Callable[[Options, Forecast], None]]] = {
     "filter-branch": ("", commits.always),
     "filter-repo": ("analyze,dry-run", commits.always),
     "gc": ("", branches.gc),
+    "history": ("dry-run", commits.by_subcommand),
     "http-push": ("dry-run force d,D,delete", remotes.push),
     "init": ("b,initial-branch= template= separate-git-dir= object-format=", remotes.init),
     "lfs": ("d,dry-run", commits.by_subcommand),
@@ -78,6 +79,7 @@ VERBS: dict[str, tuple[str, Callable[[Options, Forecast], None]]] = {
         commits.rebase,
     ),
     "reflog": (f"{_DRY} all expire= expire-unreachable=", branches.reflog),
+    "refs": ("dry-run message=", branches.refs),
     "remote": ("t,track= m,master= push mirror?", remotes.remote),
     "reset": (f"{_PATHS} hard soft mixed merge keep", files.reset),
     "restore": (f"{_PATHS} s,source= S,staged W,worktree conflict=", files.restore),
@@ -95,7 +97,7 @@ VERBS: dict[str, tuple[str, Callable[[Options, Forecast], None]]] = {
     "worktree": (f"{_DRY} f,force b= B= reason=", branches.worktree),
 }
 #: Verbs that can put what `commit-tree` made on a branch.
-_SETS_A_TIP = ("branch", "checkout", "merge", "reset", "switch", "update-ref", "worktree")
+_SETS_A_TIP = ("branch", "checkout", "merge", "refs", "reset", "switch", "update-ref", "worktree")
 #: Verbs whose operands are a command line of their own.
 _OPTIONS_COME_FIRST = ("bisect", "submodule")
 

@@ -1,5 +1,7 @@
 """Turns parsed words into arguments. Globs are left as they were written."""
 
+import os
+
 from leopold_hooks.parsing.shell.command import UNKNOWN, Scope
 from leopold_hooks.parsing.shell.syntax import (
     MAX_CHARACTERS,
@@ -75,6 +77,8 @@ class Expander:
             return word
         if first.text.startswith("~/") or (first.text == "~" and len(word) == 1):
             return [Parameter("HOME", True), Text(first.text[1:], False), *word[1:]]
+        if first.text.startswith("~") and ("/" in first.text or len(word) == 1):  # `~user`
+            return [Text(os.path.expanduser(first.text), False), *word[1:]]
         return word
 
     def _split(self, word: Word) -> list[str]:

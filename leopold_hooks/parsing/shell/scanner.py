@@ -18,6 +18,8 @@ from leopold_hooks.parsing.shell.syntax import (
 
 WORD_ENDS = " \t\n;&|()<>"
 NAME_CHARACTERS = frozenset("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_")
+_QUALIFIERS = NAME_CHARACTERS | frozenset("./@=*%^-+,:[]#")  # no quote, so none that runs code
+_LONGEST_QUALIFIERS = 40
 _LONG_HEREDOC = 50_000
 _SPECIAL_PARAMETERS = frozenset("@*#?-$!0123456789")
 _OPERATORS = (":-", ":=", ":+", ":?", "##", "%%", "//", ",,", "^^", *"-=+?#%/:")
@@ -90,9 +92,20 @@ class Scanner:
                 word.append(Substitution(self._substitution(), True, is_file=True))
             elif word and self.peek() == "(" and self.text[self.at - 1] in "?*+@!":
                 word.append(Opaque(self.bracketed("(", ")")))  # an extended glob
-            else:
+            elif not self._skip_glob_qualifiers(word):
                 return word
             word += self.unquoted(WORD_ENDS)
+
+    def _skip_glob_qualifiers(self, word: Word) -> bool:
+        """Steps over the `(.N)` of zsh's `*.py(.N)`, which only narrows what the glob finds."""
+        if self.peek() != "(":
+            return False
+        is_path = any(type(part) is Text and {*part.text} & {*"*?/."} for part in word)
+        qualifiers, closed, _ = self.peek(_LONGEST_QUALIFIERS)[1:].partition(")")
+        if not (is_path and closed and qualifiers and _QUALIFIERS.issuperset(qualifiers)):
+            return False
+        self.at += len(qualifiers) + 2
+        return True
 
     def unquoted(self, ends: str) -> Word:
         word: Word = []

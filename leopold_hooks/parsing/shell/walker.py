@@ -4,7 +4,7 @@ Every branch counts as taken. Each step returns what it would print.
 """
 
 from leopold_hooks.parsing.shell.builtins import BUILTINS, read_line
-from leopold_hooks.parsing.shell.command import UNKNOWN, Command, Scope, resolve_path
+from leopold_hooks.parsing.shell.command import NOT_FILES, UNKNOWN, Command, Scope, resolve_path
 from leopold_hooks.parsing.shell.expansion import Expander
 from leopold_hooks.parsing.shell.outputs import output_of
 from leopold_hooks.parsing.shell.parser import parse
@@ -31,7 +31,6 @@ if TYPE_CHECKING:
     from collections.abc import Callable
 
 _SHELLS = frozenset(("sh", "bash", "zsh", "dash", "ksh", "ash", "fish"))
-_NOT_FILES = ("/dev/null", "/dev/stdout", "/dev/stderr", "/dev/tty", "/dev/fd/")
 _MAX_ROUNDS = 100  # of one loop; a longer one is followed once, with an unknown value
 _MAX_STEPS = 20 * MAX_COMMANDS
 
@@ -188,7 +187,7 @@ class Walker(Expander):
                 )
                 stdin = text if redirect.descriptor in ("", "0") else stdin
             elif not (operator == ">&" and (target.isdigit() or target == "-")):
-                writes += [] if path.startswith(_NOT_FILES) else [path]
+                writes += [] if path.startswith(NOT_FILES) else [path]
                 stdout = (path, ">>" in operator) if redirect.descriptor in ("", "1") else stdout
         if writes:
             self.commands.append(Command([], self.scope, source))

@@ -13,39 +13,54 @@ _UV = "with= p,python= project= directory,chdir= group= extra= package= from= en
 #: The options that take a value, and how many operands come before the command.
 #: An option called `chdir` names the folder to run in, and one called `call` a script to run.
 _WRAPPERS = {
+    "arch": ("arch=", 0),
+    "aws-vault exec": ("d,duration= region=", 1),
     "builtin": ("", 0),
     "bundle exec": ("", 0),
+    "bun x": (_NPM, 0),
+    "bunx": (_NPM, 0),
     "busybox": ("", 0),
     "caffeinate": ("t= w=", 0),
     "chronic": ("", 0),
     "chrt": ("", 1),
     "command": ("", 0),
     "conda run": ("n,name= p,prefix= cwd,chdir=", 0),
+    "cross-env": ("", 0),
     "direnv exec": ("", 1),
     "doas": ("u= C=", 0),
+    "doppler run": ("p,project= c,config= command,call=", 0),
+    "dotenv": ("e= c= v= f,file=", 0),
+    "dotenvx run": ("f,env-file= e,env=", 0),
     "env": ("i,ignore-environment u,unset= C,chdir= S,split-string= P=", 0),
     "exec": ("a= c,ignore-environment", 0),
     "flock": ("w,wait,timeout= E,conflict-exit-code= c,command,call=", 1),
     "gtimeout": ("k,kill-after= s,signal=", 1),
     "ionice": ("c,class= n,classdata=", 0),
     "hatch run": ("", 0),
+    "infisical run": ("e,env= path= c,command,call=", 0),
     "mise exec": ("C,cd,chdir= c,command,call=", 0),
     "nice": ("n,adjustment=", 0),
+    "nocorrect": ("", 0),
     "noglob": ("", 0),
     "nohup": ("", 0),
     "npm exec": (_NPM, 0),
     "npm x": (_NPM, 0),
     "npx": (_NPM, 0),
+    "op run": ("env-file=", 0),
     "pipenv run": ("", 0),
     "pipx run": ("spec= python=", 0),
+    "pnpm dlx": ("package=", 0),
     "pnpm exec": ("", 0),
     "poetry run": ("C,directory,chdir=", 0),
     "prlimit": ("", 0),
+    "rtk": ("", 0),
+    **dict.fromkeys(("rtk err", "rtk proxy", "rtk run", "rtk summary", "rtk test"), ("c,call=", 0)),
     "script": ("c,command,call= T,log-timing= O,log-out=", 1),
     "setarch": ("", 1),
     "setpriv": ("reuid= regid= groups=", 0),
     "setsid": ("", 0),
     "ssh-agent": ("a= t=", 0),
+    "sshpass": ("p= f= d= P=", 0),
     "stdbuf": ("i,input= o,output= e,error=", 0),
     "strace": ("o= e= s= p= u= E=", 0),
     "su": ("c,command,call= s,shell=", 1),
@@ -57,10 +72,14 @@ _WRAPPERS = {
     "unshare": ("w,wd,chdir= S,setuid= G,setgid=", 0),
     "uv run": (_UV, 0),
     "uvx": (_UV, 0),
+    "xcrun": ("sdk= toolchain=", 0),
     "xvfb-run": ("n= s,server-args= f= e=", 0),
+    "yarn dlx": ("p,package=", 0),
     "yarn exec": ("", 0),
 }
-_XARGS = "I= i,replace? n,max-args= L,max-lines= l? P,max-procs= d,delimiter= a,arg-file= E= s="
+_XARGS = """
+    I= i,replace? n,max-args= L,max-lines= l? P,max-procs= d,delimiter= a,arg-file= E= s= J= R= S=
+"""
 _FIND_ACTIONS = ("-exec", "-execdir", "-ok", "-okdir")
 _MAX_RUNS = 100
 
@@ -80,14 +99,17 @@ def unwrap(command: Command) -> list[Inner] | None:
     arguments = command.words[1:]
     if command.program in _SPECIAL:
         return _SPECIAL[command.program](arguments, command.stdin)
-    if command.program in _WRAPPERS:
-        return _plain(command.program, arguments)
-    runner = " ".join([command.program, *arguments[:1]])
-    return _plain(runner, arguments[1:]) if runner in _WRAPPERS else None
+    if (runner := " ".join([command.program, *arguments[:1]])) in _WRAPPERS:
+        return _plain(runner, arguments[1:])
+    return _plain(command.program, arguments) if command.program in _WRAPPERS else None
 
 
 def _plain(name: str, arguments: list[str]) -> list[Inner]:
     spec, skipped = _WRAPPERS[name]
+    if name in ("arch", "xcrun"):  # their long options have one dash
+        arguments = [
+            f"-{word}" if word in ("-arch", "-sdk", "-toolchain") else word for word in arguments
+        ]
     options = Options(spec, arguments, in_order=True)
     if name == "command" and options.has("v", "V"):
         return [Inner(["which", *options.operands])]
@@ -95,6 +117,8 @@ def _plain(name: str, arguments: list[str]) -> list[Inner]:
     script = options.value("call")
     if skipped and words[:1] in (["-c"], ["--command"]):
         script = "".join(words[1:2])
+    if name.startswith("rtk ") and len(words) == 1:
+        script = words[0]
     if options.has("split-string"):
         script = " ".join([options.value("split-string"), *map(quote, words)])
     inner = Inner(["sh", "-c", script] if script else words, options.value("chdir"))
@@ -135,6 +159,9 @@ def _xargs(arguments: list[str], stdin: str) -> list[Inner]:
         return [Inner([word.replace(mark, line) for word in words]) for line in lines]
     by_line = options.has("0", "null", "delimiter")
     items = text.splitlines() if by_line else [item.strip("'\"") for item in text.split()]
+    if (mark := options.value("J")) in words[1:]:  # BSD's: the items take the place of the mark
+        at = words.index(mark)
+        return [Inner([*words[:at], *items, *words[at + 1 :]])]
     if options.value("max-args") == "1":
         return [Inner([*words, item]) for item in _few(items)]
     return [Inner(words + items)] if items or not options.has("r", "no-run-if-empty") else []

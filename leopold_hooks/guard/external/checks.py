@@ -1,0 +1,128 @@
+"""The checks that rows of `programs.txt` name. `True` holds, and `None` leaves it to the row."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from leopold_hooks.guard.external import databases, web
+from leopold_hooks.guard.external.arguments import Arguments, fits_any, host_of, is_loopback
+from leopold_hooks.guard.external.names import says_ship
+from leopold_hooks.parsing.shell.command import UNKNOWN
+from leopold_hooks.parsing.shell.options import Options
+
+_BEFORE_A_SCRIPT = ("run", "run-script", "task", "r", "workspaces", "foreach")
+_TRANSFERS = ("cp", "copy", "copyto", "sync", "rsync", "mirror")
+_SSH = "B= b= c= D= E= e= F= I= i= J= L= l= m= O= o= P= p= Q= R= S= W= w="
+_RSYNC = (
+    "e,rsh= n,dry-run f,filter= exclude= include= exclude-from= files-from= port= chmod= chown="
+)
+_CODE_HOSTS = ("github.com", "gitlab.com", "bitbucket.org", "codeberg.org")
+
+
+def _script(arguments: Arguments) -> bool:
+    """`npm run NAME`, `yarn NAME` and their like, where one script is named."""
+    for words in arguments.readings():
+        words = words[2:] if words[:1] == ["workspace"] else words
+        name = next((word for word in words if word not in _BEFORE_A_SCRIPT), "")
+        if "/" not in name.partition(":")[0].lstrip("/") and says_ship(name):
+            return True
+    return False
+
+
+def _targets(arguments: Arguments) -> bool:
+    """`make A B`, where every word is a target, or a variable, or the path of a file to make."""
+    words = [*arguments.words, *arguments.doubtful, *arguments.values("--target")]
+    is_dry = any(word.lower().startswith(("dry_run=", "dryrun=", "dry=")) for word in words)
+    names = [word for word in words if not {*word} & {*"=/."}]
+    return not is_dry and any(says_ship(name.lstrip(":")) for name in names)
+
+
+def _registry(arguments: Arguments) -> bool | None:
+    """An image goes to the registry that its name starts with."""
+    images = arguments.values("-t", "--tag") or arguments.words[-1:]
+    return False if images and all("/" in name and is_loopback(name) for name in images) else None
+
+
+def _transfer(arguments: Arguments) -> bool | None:
+    """A copy out of a cloud's storage, into a folder here, only reads."""
+    words = arguments.words + [word for word in arguments.doubtful if "://" in word]
+    if not any(word in _TRANSFERS for word in words[:3]):
+        return None
+    places = [word for word in arguments.own if word in words or word.startswith((".", "/"))]
+    destination = places[-1]
+    if arguments.program in ("mc", "mcli"):  # its remotes look like folders
+        return "/" in destination and not destination.startswith((".", "/"))
+    return ":" in destination.partition("/")[0] or destination.startswith(UNKNOWN)
+
+
+def _wrangler(arguments: Arguments) -> bool | None:
+    """Its database commands work on a local copy, unless they are told otherwise."""
+    if arguments.words[:2] not in (["d1", "execute"], ["d1", "migrations"]):
+        return None
+    if not arguments.has("--remote"):
+        return False
+    return databases.sql(arguments) if arguments.words[1] == "execute" else None
+
+
+def _supabase(arguments: Arguments) -> bool | None:
+    works_here = " ".join(arguments.words[:2]) in ("db reset", "migration up", "migration down")
+    return arguments.has("--linked|--db-url") if works_here else None
+
+
+def _ansible(arguments: Arguments) -> bool:
+    modules = arguments.values("-m", "--module-name") or ["command"]
+    return not fits_any(modules[-1], "*ping *setup *gather_facts *debug *stat *_info *_facts")
+
+
+def _login(arguments: Arguments) -> bool:
+    options = Options(
+        _SSH if "ssh" in arguments.program else "b= P= i= o= e= u=", arguments.given, in_order=True
+    )
+    host = options.operand(0)
+    only_greets = options.has("T") and host_of(host) in _CODE_HOSTS and not options.operand(1)
+    return not (is_loopback(host) or only_greets or options.has("G", "Q", "V"))
+
+
+def _copy(arguments: Arguments) -> bool:
+    is_rsync = arguments.program == "rsync"
+    options = Options(_RSYNC if is_rsync else "c= F= i= J= l= o= P= S=", arguments.given)
+    if options.has("dry-run", "list-only") or len(options.operands) < 2:
+        return False
+    changed = options.operands if options.has("remove-source-files") else options.operands[-1:]
+    return any(":" in path.partition("/")[0] and not is_loopback(path) for path in changed)
+
+
+def _device(arguments: Arguments) -> bool:
+    """An image file may be formatted like any other file is written."""
+    words = [*arguments.words, *arguments.doubtful]
+    is_image = any(word.endswith((".img", ".raw", ".iso")) for word in words)
+    return not is_image or any(word.startswith("/dev/") for word in words)
+
+
+def _kill(arguments: Arguments) -> bool:
+    """By process id it passes. `hold.py` knows where the ids of `kill $(pgrep x)` come from."""
+    is_everything = arguments.given[1:][-1:] in (["-1"], ["1"]) or arguments.given == ["1"]
+    return is_everything and not arguments.has("-0|-l")
+
+
+CHECKS: dict[str, Callable[[Arguments], bool | None]] = {
+    "ansible": _ansible,
+    "api": web.api,
+    "copy": _copy,
+    "curl": web.curl,
+    "device": _device,
+    "httpie": web.httpie,
+    "kill": _kill,
+    "login": _login,
+    "mongo": databases.mongo,
+    "redis": databases.redis,
+    "registry": _registry,
+    "script": _script,
+    "sql": databases.sql,
+    "supabase": _supabase,
+    "targets": _targets,
+    "transfer": _transfer,
+    "web_cmdlet": web.web_cmdlet,
+    "wget": web.wget,
+    "wrangler": _wrangler,
+}

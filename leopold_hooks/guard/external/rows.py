@@ -1,0 +1,87 @@
+"""Decides whether a row of `programs.txt` holds a command."""
+
+from __future__ import annotations
+
+from leopold_hooks.guard.external.arguments import Arguments, fits_any
+from leopold_hooks.guard.external.table import Row
+from leopold_hooks.parsing.shell.command import Command
+
+_REHEARSALS = """
+    --help -help --usage --dry-run --dryrun -dry-run -dryrun --dry_run --dryRun --what-if -WhatIf
+    --noop --simulate --validate-only --generate-cli-skeleton -DdryRun
+"""
+#: The verbs that read, in any program.
+_READS = """
+    cat describe describe-* diff download du exists explain get get-* get_* help inspect lint list
+    list-* list_* ls ps query read show show-* stat tail top validate validate-* verify view wait
+    watch whoami
+"""
+#: These read too, unless a verb follows that changes them: `logs delete`.
+_READS_OR_NAMES = """
+    check check-* completion completions doctor events history info log logs ping plan preview
+    search search-* stats status version versions
+"""
+#: What follows one of these is a name, even if it is `list`.
+_CHANGES = """
+    add apply archive cancel clear cp create del delete deploy destroy disable drop edit enable exec
+    import kill off on prune publish purge push put remove rename reset resize restart revoke rm
+    rollback rotate scale send set ssh start stop submit sync unset up update upgrade upload write
+    promote replace migrate attach detach kick copy mv move use transfer open-pr clean
+"""
+_DEEPEST_VERB = 6
+
+
+def is_rehearsal(given: list[str]) -> bool:
+    """Whether it asks for help, for the version or for a dry run."""
+    asked = [word.partition("=") for word in given]
+    return (
+        given[-1:] == ["-h"]
+        or given in (["--version"], ["-version"], ["-V"])
+        or any(
+            name in _REHEARSALS.split() and value.lower() not in ("false", "none", "0", "no")
+            for name, _, value in asked
+            if name.startswith("-")
+        )
+    )
+
+
+def holds(row: Row, program: str, given: list[str], command: Command) -> bool:
+    arguments, check = Arguments(row, program, given, command), "".join(row.words("check"))
+    # A script gets what follows `--`, and so does the program that `kubectl exec` runs.
+    own = given if check == "script" else arguments.own
+    if is_rehearsal([word for word in own if word not in row.words("values")]):
+        return False
+    if arguments.stays_here or arguments.matches("passes"):
+        return False
+    is_named = arguments.matches("holds")
+    if check:
+        from leopold_hooks.guard.external.checks import CHECKS
+
+        if (answer := CHECKS[check](arguments)) is not None:
+            return answer
+    if is_named or "reads" not in row.fields:
+        return is_named or not (check or "holds" in row.fields)
+    if not (arguments.words or arguments.doubtful):
+        return False  # it prints its usage
+    return not any(_only_reads(row, words) for words in arguments.readings() if words)
+
+
+def _only_reads(row: Row, words: list[str]) -> bool:
+    own = row.words("reads")
+    if "help" in (words[0], words[-1]) and not fits_any("".join(words[-2:-1]), _CHANGES):
+        return True
+    if position := int("".join(row.words("verb")) or 0):
+        known = [*own, *_READS.split(), *_READS_OR_NAMES.split()]
+        return len(words) < position or fits_any(words[position - 1], known)
+    may_read = False
+    for word in words[:_DEEPEST_VERB]:
+        *topics, verb = (
+            word.split(":") if word.replace(":", "").replace("-", "").isalpha() else [word]
+        )
+        if fits_any(verb, _READS) or (topics and fits_any(word, own)):
+            return True
+        if fits_any(verb, own) or fits_any(verb, _READS_OR_NAMES):
+            may_read = True
+        elif verb.replace("_", "-").partition("-")[0] in _CHANGES.split():
+            return False
+    return may_read

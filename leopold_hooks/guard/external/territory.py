@@ -1,0 +1,104 @@
+"""Which paths count as inside the project."""
+
+from __future__ import annotations
+
+import os
+
+from leopold_hooks.guard.protected import work_tree_top
+from leopold_hooks.parsing.shell.command import UNKNOWN
+from leopold_hooks.parsing.shell.outputs import TEMPORARY
+
+_TEMP = "/tmp /var/tmp /var/folders /dev/shm $TMPDIR $XDG_RUNTIME_DIR"
+_CACHES = """
+    $XDG_CACHE_HOME ~/.cache ~/Library/Caches ~/Library/Developer/Xcode/DerivedData ~/.npm
+    ~/.pnpm-store ~/.local/share/pnpm/store ~/.yarn/cache ~/.yarn/berry/cache ~/.bun/install/cache
+    ~/.cargo/registry ~/.cargo/git ~/go/pkg ~/.gradle/caches ~/.m2/repository ~/.ivy2/cache
+    ~/.nuget/packages ~/.pub-cache ~/.ccache
+"""
+#: For each client, the variable that moves its folder, that folder, and its notes in there.
+_NOTES = (
+    ("CLAUDE_CONFIG_DIR", "~/.claude", "plans todos tasks agent-memory projects/*/memory"),
+    ("CODEX_HOME", "~/.codex", "memories"),
+)
+#: What `mktemp` and Claude Code make in a temp folder is nobody's neighbour.
+_SCRATCH_NAMES = (TEMPORARY.partition("X")[0], "claude")
+
+
+def _is_within(path: str, folder: str) -> bool:
+    """A `*` in the folder stands for one name."""
+    names, wanted = path.split("/"), folder.rstrip("/").split("/")
+    return len(names) >= len(wanted) and all(
+        want in (name, "*") for name, want in zip(names, wanted, strict=False)
+    )
+
+
+def _real(path: str, start: str = "/") -> str:
+    return os.path.realpath(os.path.join(start, os.path.expanduser(os.path.expandvars(path))))
+
+
+def _first_line(path: str) -> str:
+    try:
+        with open(path, "rb") as file:
+            return os.fsdecode(file.readline().strip())
+    except OSError:
+        return ""
+
+
+class Territory:
+    def __init__(self, root: str, writable: tuple[str, ...]) -> None:
+        self._root = os.path.realpath(root)
+        self._home = _real("~")
+        self._writable = writable
+
+    def has(self, path: str, *, is_deep: bool = False) -> bool:
+        """A path that is not wholly known is judged by its known start, if it has one."""
+        if path.startswith(UNKNOWN):
+            return True
+        if UNKNOWN in path:
+            start, _, name = path.partition(UNKNOWN)[0].rpartition("/")
+            path = os.path.join(os.path.realpath(start or "/"), name + "?")
+        if _is_within(path, self._root):
+            return True
+        return any(_is_within(path, folder) for folder in self._own_folders()) or any(
+            self._is_scratch(path, _real(folder), is_deep)
+            for folder in f"{_TEMP} {_CACHES}".split()
+            if not folder.startswith("$") or os.environ.get(folder[1:])
+        )
+
+    def _own_folders(self) -> list[str]:
+        notes = [
+            f"{_real(os.environ.get(variable) or default)}/{name}"
+            for variable, default, names in _NOTES
+            for name in names.split()
+        ]
+        return [*self._work_trees(), *notes, *(_real(path, self._root) for path in self._writable)]
+
+    def _work_trees(self) -> list[str]:
+        """Read from git's own files, which is ten times as quick as asking it."""
+        top = work_tree_top(self._root)
+        if not top or _is_within(self._home, top):  # a repository of dotfiles is not the project
+            return []
+        git_dir = os.path.join(top, _first_line(f"{top}/.git").removeprefix("gitdir: ") or ".git")
+        common = os.path.realpath(os.path.join(git_dir, _first_line(f"{git_dir}/commondir")))
+        listed = f"{common}/worktrees"
+        links = [
+            os.path.join(listed, name, link)
+            for name in (os.listdir(listed) if os.path.isdir(listed) else ())
+            if (link := _first_line(f"{listed}/{name}/gitdir"))
+        ]
+        trees = [os.path.dirname(os.path.realpath(link)) for link in links]
+        return [top, common.removesuffix("/.git"), *trees]
+
+    def _is_scratch(self, path: str, folder: str, is_deep: bool) -> bool:
+        """Whether it is in the temp or cache folder, and no neighbour of the project or of home."""
+        if not _is_within(path, folder):
+            return False
+        name, _, below = path[len(folder) + 1 :].partition("/")
+        for own in (self._root, self._home):
+            if _is_within(own, folder):
+                own_name, _, own_below = own[len(folder) + 1 :].partition("/")
+                is_loose_file = not (below or is_deep or os.path.isdir(path))
+                is_beside = not (own_below or is_loose_file or name.startswith(_SCRATCH_NAMES))
+                if name == own_name or is_beside or not own_name:
+                    return False
+        return True
