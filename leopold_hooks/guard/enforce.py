@@ -6,6 +6,7 @@ from leopold_hooks.errors import LeopoldError
 from leopold_hooks.guard.judge import judge_call, judge_command
 from leopold_hooks.guard.verdict import Verdict, excerpt, refuse_because
 from leopold_hooks.harness.payloads import ToolCall
+from leopold_hooks.harness.registry import wired_user_files
 from leopold_hooks.store.state import State
 
 TYPE_CHECKING = False
@@ -85,7 +86,7 @@ class _Enforcer:
 
     def _log(self, event: str, **texts: str) -> None:
         from leopold_hooks.parsing.secrets import masked_excerpt, secret_values
-        from leopold_hooks.store.journal import log_event
+        from leopold_hooks.store.journal import log_event, log_event_once
 
         if self._project is None:
             return
@@ -94,7 +95,10 @@ class _Enforcer:
         if texts.get("rule") == "external":  # the person may want to paste it
             masked["command"] = masked_excerpt(self._subject, known, _LONGEST_HELD)
         item = {"index": self._item[0], "key": self._item[1]} if self._item else {}
+        log = log_event
+        if self._call.id and wired_user_files():  # the project's hook may get the call too
+            log, masked["call"] = log_event_once, f"{self._call.session_id}/{self._call.id}"
         try:
-            log_event(self._project, event, **masked, cwd=self._call.cwd, **item)
+            log(self._project, event, **masked, cwd=self._call.cwd, **item)
         except OSError:
             return  # a log that cannot be written must not change the verdict

@@ -167,8 +167,9 @@ def runs_on_commit(site: Site) -> bool:
 
 
 def can_install(site: Site) -> bool:
-    """pre-commit moves a hook that it finds to `.legacy`, over any that is there already."""
-    is_foreign = hook_file(site).exists() and _PRE_COMMITS_OWN not in _script(site)
+    """Both move a hook that they find to `.legacy`, over any that is there already."""
+    its_own = _PREKS_OWN if _needs_prek(site) else _PRE_COMMITS_OWN
+    is_foreign = hook_file(site).exists() and its_own not in _script(site)
     is_crowded = is_foreign and hook_file(site).with_suffix(".legacy").exists()
     has_program = not _needs_prek(site) or bool(shutil.which("prek"))
     return site.git_config("core.hooksPath") is None and has_program and not is_crowded

@@ -12,7 +12,7 @@ from tests.support.clients import connect, on_both_clients, trust_in_codex
 from tests.support.layers import add_remote, verdict
 from tests.support.model import ScriptedModel, Shell
 from tests.wiring.test_doctor import assert_faults
-from tests.wiring.test_wired_hooks import work
+from tests.wiring.test_wired_hooks import FORCE, work
 from tests.wiring.tools import files
 
 OWN_SETTINGS = "../.config/leopold/GUARDRAILS.md"
@@ -41,6 +41,17 @@ def test_one_install_guards_a_repository_that_knows_nothing_of_us(box, harness):
     box.leopold("undo", "--yes")
     assert box.read("notes.txt") == "Another hour's.\n"
     assert box.git("status", "--short", "--ignored") == " M README.md\n?? notes.txt"
+
+
+@on_both_clients
+def test_a_project_that_is_wired_too_has_one_refusal_and_one_snapshot_for_a_call(box, harness):
+    box.leopold("init", "--global", "--harness", harness)
+    box.leopold("init", "--harness", harness, "--no-pre-commit")
+
+    work(box, harness, [Shell(FORCE), Shell("rm README.md"), Shell(FORCE)])
+
+    assert len(box.events("guard_block")) == 2
+    assert box.leopold("undo", "--list").stdout.count("rm README.md") == 1
 
 
 @pytest.mark.parametrize(
