@@ -9,13 +9,46 @@ import click
 from leopold_hooks.errors import INTERRUPTED, InputError, LeopoldError
 
 # Each is a module of this package with a `command`, loaded only when it is needed.
-COMMANDS = (
-    *("init", "doctor", "uninstall", "graph"),
-    *("run", "start", "stop", "status", "watch", "answer", "diff", "commit"),
-    *("explain", "allow", "undo"),
-    *("plan", "proposals", "promote", "reject", "demote", "triage", "decisions"),
-)
+_BY_JOB = {
+    "Set up": ("init", "doctor", "decisions", "uninstall"),
+    "Plan": ("graph", "plan", "triage", "proposals", "promote", "reject", "demote"),
+    "Run": ("run", "start", "stop", "allow", "explain"),
+    "See what happened": ("status", "watch", "logs", "show", "diff", "report"),
+    "Answer": ("answer", "undo", "commit"),
+}
+COMMANDS = tuple(name for names in _BY_JOB.values() for name in names)
+#: What other tools call the same job. No likeness of spelling finds these.
+_OTHER_NAMES = {
+    "run": ("resume", "continue", "retry", "redo"),
+    "init": ("install", "setup"),
+    "graph": ("check", "validate", "lint"),
+    "status": ("list", "ls"),
+    "stop": ("cancel", "abort", "kill", "unlock"),
+    "undo": ("restore", "rollback"),
+    "report": ("pr", "summary"),
+    "revise": ("amend", "fix", "change"),
+    "drop": ("revert", "discard", "remove", "rm", "skip"),
+    "--help": ("help",),
+    "--version": ("version",),
+}
+_COMPLETION = """\b
+To complete commands and flags with Tab (zsh_source for zsh):
+  eval "$(_LEOPOLD_COMPLETE=bash_source leopold)"
+"""
 OUR_BUG = 70  # EX_SOFTWARE
+
+
+def _load(name: str) -> click.Command:
+    command: click.Command = import_module(f"leopold_hooks.cli.{name}").command
+    return command
+
+
+def _nearest(typed: str) -> str | None:
+    from difflib import get_close_matches
+
+    meant = {other: name for name, others in _OTHER_NAMES.items() for other in others}
+    close = get_close_matches(typed, COMMANDS, 1)
+    return meant.get(typed) or next(iter(close), None)
 
 
 class _Commands(click.Group):
@@ -23,13 +56,30 @@ class _Commands(click.Group):
         return list(COMMANDS)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in COMMANDS:
-            return None
-        command: click.Command = import_module(f"leopold_hooks.cli.{cmd_name}").command
-        return command
+        return _load(cmd_name) if cmd_name in COMMANDS else None
+
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        if not (args[0] in COMMANDS or args[0].startswith("-") or ctx.resilient_parsing):
+            nearest = _nearest(args[0].lower())
+            hint = f" Did you mean `leopold {nearest}`?" if nearest else ""
+            ctx.fail(f"No such command {args[0]!r}.{hint}")
+        return super().resolve_command(ctx, args)
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        width = max(map(len, COMMANDS))
+        for job, names in _BY_JOB.items():
+            summaries = (_load(name).get_short_help_str(formatter.width) for name in names)
+            with formatter.section(job):
+                formatter.write_dl(zip((n.ljust(width) for n in names), summaries, strict=True))
 
 
-@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(
+    cls=_Commands,
+    context_settings={"help_option_names": ["-h", "--help"]},
+    epilog=_COMPLETION,
+)
 @click.version_option(package_name="leopold-hooks")
 def leopold() -> None:
     """Hand a Markdown plan to Claude Code or Codex and walk away, with git locked.

@@ -180,6 +180,7 @@ class Account:
         self._awaiting_echo: deque[str] = deque(maxlen=8)
         # The first release logged no keys. Its items are known by text and number.
         self._keys: dict[int, str] = {}
+        self._real_keys: set[str] = set()
         self._keyless: dict[str, dict[int, str]] = {}
         self._unclaimed_costs: deque[Logged] = deque(maxlen=64)
 
@@ -219,7 +220,8 @@ class Account:
             return ""
         if key := event.word("key"):
             self._keys[index] = key
-        elif text := event.word("item"):
+            self._real_keys.add(key)
+        elif (text := event.word("item")) and self._keys.get(index) not in self._real_keys:
             by_index = self._keyless.setdefault(text, {})
             by_index.pop(index, None)
             self._keys[index] = by_index[index] = f"{index} {text}"
@@ -241,7 +243,7 @@ class Account:
             case "check_already_red":
                 run.already_red.append(event.line("command"))
             case "stash_left":
-                stash = Stash(event.line("commit"), event.line("message"), self._key_in(event))
+                stash = Stash(event.line("stash"), event.line("message"), self._key_in(event))
                 self.stashes.append(stash)
             case "cost" if "index" not in event:
                 self._unclaimed_costs.append(event)

@@ -209,11 +209,19 @@ def tree_with(top: str, base: str | None, changes: Iterable[Change]) -> str:
         return git(top, "write-tree", env=index)
 
 
-def patch(top: str, changes: list[Change], *options: str) -> bytes:
-    """The changes as `git diff` prints them."""
+def _diff(top: str, changes: list[Change], *options: str) -> bytes:
     old = tree_with(top, None, reverse(changes))
     new = tree_with(top, None, changes)
-    return git_bytes(top, "-c", "core.quotePath=false", "diff-tree", "-p", "-M", *options, old, new)
+    return git_bytes(top, "-c", "core.quotePath=false", "diff-tree", "-M", *options, old, new)
+
+
+def patch(top: str, changes: list[Change], *options: str) -> bytes:
+    """The changes as `git diff` prints them."""
+    return _diff(top, changes, "-p", *options)
+
+
+def diffstat(top: str, changes: list[Change]) -> str:
+    return _diff(top, changes, "-r", "--stat=100", "--compact-summary").decode(errors="replace")
 
 
 def pack(top: str, changes: Iterable[Change]) -> bytes:

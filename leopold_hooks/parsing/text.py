@@ -34,14 +34,18 @@ def one_line(text: str, width: int | None = None) -> str:
     return flat if width is None or len(flat) <= width else flat[: width - 1] + "…"
 
 
+def printable(line: str) -> str:
+    """A line with its spacing, and with a mark in the place of each control character."""
+    shown = "\t".join(part.translate(_CONTROLS) for part in line.split("\t"))
+    return shown.encode(errors="replace").decode()
+
+
 def plain_lines(text: str) -> list[str]:
     """An agent's or a program's text with its layout, and with nothing that steers a terminal."""
     import re  # the guard's common path does without it
 
     colours = r"\x1b(?:\[[0-?]{0,64}[ -/]?[@-~]|\(B|\][^\x07\x1b\n]{0,2048}(?:\x07|\x1b\\))"
-    lines = split_lines(re.sub(colours, "", text).strip("\r\n"))
-    shown = ("\t".join(part.translate(_CONTROLS) for part in line.split("\t")) for line in lines)
-    return [line.encode(errors="replace").decode() for line in shown]
+    return list(map(printable, split_lines(re.sub(colours, "", text).strip("\r\n"))))
 
 
 def name_files(paths: list[str], most: int = 8) -> str:

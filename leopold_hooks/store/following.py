@@ -2,6 +2,8 @@
 
 import os
 from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 from leopold_hooks.store.bus import BUS
@@ -13,6 +15,7 @@ from leopold_hooks.store.settings import GUARDRAILS
 from leopold_hooks.store.state import LOCK_MARK, STATE
 
 _BOOKMARK = 256  # bytes
+_PIECE = 1 << 20  # bytes
 _BATCH = 1000  # rows in memory at once
 
 
@@ -52,6 +55,27 @@ class Tail:
 class EventTail(Tail):
     def __init__(self, project: Project) -> None:
         super().__init__(project.path(EVENTS))
+
+
+class TextTail:
+    """A growing output, in pieces that end with a line so that no credential is cut in two."""
+
+    def __init__(self) -> None:
+        self._offset = 0
+
+    def read(self, path: Path, *, is_over: bool) -> Iterator[str]:
+        """The output may have moved to another `path`. Its last line waits until it `is_over`."""
+        with suppress(FileNotFoundError), path.open("rb") as file:
+            is_begun_anew = os.fstat(file.fileno()).st_size < self._offset
+            self._offset = file.seek(0 if is_begun_anew else self._offset)
+            while piece := file.read(_PIECE):
+                piece += file.readline(_PIECE)
+                if len(piece) < 2 * _PIECE and not is_over:
+                    piece = piece[: piece.rfind(b"\n") + 1]
+                if not piece:
+                    return
+                self._offset = file.seek(self._offset + len(piece))
+                yield piece.decode(errors="replace")
 
 
 def _stamp(path: str) -> tuple[int, ...]:

@@ -14,6 +14,10 @@ def known_secrets() -> list[str]:
     return secret_values(os.environ)
 
 
+def masked(text: str) -> str:
+    return mask_secrets(text, known_secrets())
+
+
 class Logged:
     """A field of the wrong type reads as empty, and text comes with its credentials masked."""
 
