@@ -15,7 +15,6 @@ from leopold_hooks.store.project import require_project
 from leopold_hooks.store.records import ItemRecord
 
 _OUTPUT_LINES = 15
-_OUTPUT_BYTES = 20_000
 
 
 def _last_lines(output: str) -> list[str]:
@@ -73,7 +72,7 @@ def describe(board: Board, index: int) -> Iterator[str]:
     status = next(status for status in item_statuses(board) if status.index == item.index)
     # An agent's reply is in `logs`, and a reviewed item's findings are with their round.
     is_output_shown = not item.traits.is_work or not facts.sessions
-    output = board.folder.output(record.key, _OUTPUT_BYTES) if is_output_shown else ""
+    output = board.folder.shown_output(record.key) if is_output_shown else ""
     told = {finding for review in facts.reviews for finding in review.findings}
     sections = {
         "Summary": [one_line(status.reason)] if status.reason else [],

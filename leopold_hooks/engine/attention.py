@@ -15,10 +15,8 @@ from leopold_hooks.git.snapshot.missed import missed_snapshots
 from leopold_hooks.parsing.plan.model import Item
 from leopold_hooks.parsing.secrets import MASK
 from leopold_hooks.store.project import WORKTREES, Project
-from leopold_hooks.store.run_folder import read_excerpt
 
 _SHELLS = ("Bash", "PowerShell")
-_OUTPUT_BYTES = 20_000
 
 
 @dataclass(frozen=True)
@@ -92,10 +90,9 @@ def _failures(board: Board, account: Account) -> Iterator[Entry]:
 
 
 def _printed_by(board: Board, item: Item) -> str:
-    if not item.traits.is_command:
-        return ""
-    path = board.folder.whole_output(board.keys[item.index])
-    return read_excerpt(path, _OUTPUT_BYTES) if path.exists() else ""
+    """A failed command's output, without the line on top that repeats its summary."""
+    output = board.folder.shown_output(board.keys[item.index]) if item.traits.is_command else ""
+    return output.partition("\n")[2]
 
 
 def _questions(board: Board, _: Account) -> Iterator[Entry]:
