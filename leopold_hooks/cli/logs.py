@@ -28,13 +28,13 @@ def _activity_lines(row: Logged) -> Iterator[str]:
 
 
 class _ItemLog:
-    """What an item's agents did or, for a command and where that was not kept, its output."""
+    """What an item's agents did, or its command printed. Where neither was kept, its output."""
 
     def __init__(self, folder: RunFolder, key: str) -> None:
         self._folder = folder
         self._key = key
         self._activity = Tail(str(folder.log_path(key, "activity")))
-        self._output = TextTail()
+        self._printed = TextTail(folder.log_path(key, "printed"))
         self._has_spoken = False
 
     def new_lines(self, *, is_over: bool) -> Iterator[str]:
@@ -43,9 +43,15 @@ class _ItemLog:
         for row in self._activity.read():
             self._has_spoken |= row.get("type") == "said"
             yield from _activity_lines(Logged(row, known))
-        if not self._has_spoken:
-            for text in self._output.read(self._folder.whole_output(self._key), is_over=is_over):
-                yield from (f"│ {line}".rstrip() for line in plain_lines(masked(text)))
+        for text in self._new_output(is_over=is_over):
+            yield from (f"│ {line}".rstrip() for line in plain_lines(masked(text)))
+
+    def _new_output(self, *, is_over: bool) -> Iterator[str]:
+        if self._printed.path.exists():
+            yield from self._printed.read(is_over=is_over)
+        elif is_over and not self._has_spoken:
+            self._has_spoken = True
+            yield from filter(None, [self._folder.shown_output(self._key)])
 
 
 class _Printer:

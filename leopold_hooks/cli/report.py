@@ -29,7 +29,7 @@ def _text(words: str) -> str:
 def _entry(entry: Entry) -> str:
     lines = [f"- {_text(detail)}" for detail in entry.details]
     if entry.output.strip():
-        last_lines = plain_lines(masked(entry.output))[-_OUTPUT_LINES:]
+        last_lines = plain_lines(entry.output)[-_OUTPUT_LINES:]
         lines += ["", *block("\n".join(line[:300] for line in last_lines))]
     if entry.command:
         lines += ["", *block(entry.command, "sh")]

@@ -13,7 +13,7 @@ from leopold_hooks.store.project import require_project
 @plan_option
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 def command(plan: str | None, as_json: bool) -> None:
-    """Show each item's state and why, the spend and your next step.
+    """Show each item's state, what needs you, and your next step.
 
     \b
     Example:

@@ -7,11 +7,15 @@ from collections.abc import Iterator
 from rich.console import Console
 from rich.text import Text
 
+from leopold_hooks.engine.account import Spend
+from leopold_hooks.engine.attention import Concern
 from leopold_hooks.engine.board import Board
 from leopold_hooks.engine.status import ItemStatus, RunStatus
 from leopold_hooks.graph.route import Status
-from leopold_hooks.parsing.text import one_line
+from leopold_hooks.parsing.text import one_line, plain_lines
 from leopold_hooks.progress import quoted_lines
+from leopold_hooks.store.logged import masked
+from leopold_hooks.store.run_folder import shown_excerpt
 
 _STYLES = {
     Status.OPEN: "yellow",
@@ -21,24 +25,37 @@ _STYLES = {
     Status.SKIPPED: "dim",
 }
 _REPORTED_BYTES = 2000
+_ENTRIES_SHOWN = 10
+_ENTRY_WIDTH = 400
 
 
 def _row(item: ItemStatus, width: int) -> Text:
     state = (f"{item.state:<8}", _STYLES[item.state])
-    reason = (f"  ({one_line(item.reason)})" if item.reason else "", "dim")
-    return Text.assemble(f"{item.index:>{width}}  ", state, f" {item.text}", reason)
+    reason = (f"  ({one_line(masked(item.reason))})" if item.reason else "", "dim")
+    return Text.assemble(f"{item.index:>{width}}  ", state, f" {masked(item.text)}", reason)
+
+
+def _in_short(concern: Concern) -> Iterator[Text]:
+    """A command to paste is never left out, nor is its spacing changed."""
+    shown = [e for place, e in enumerate(concern.entries) if e.command or place < _ENTRIES_SHOWN]
+    yield Text(f"{concern.heading}:", "bold yellow")
+    for entry in shown:
+        yield Text(f"  {one_line(entry.text, _ENTRY_WIDTH)}")
+        for number, line in enumerate(plain_lines(entry.command) if entry.command else ()):
+            yield Text(line if number else f"    {line}", "cyan")
+    if hidden := len(concern.entries) - len(shown):
+        yield Text(f"  and {hidden} more")
 
 
 def print_status(status: RunStatus) -> None:
     counts = Counter(item.state for item in status.items)
     signals = ", ".join(f"{key}={value}" for key, value in status.signals.items())
     waiting = "unreadable" if status.waiting_proposals is None else status.waiting_proposals
-    cost = f"${status.spent_usd:.2f}, " if status.spent_usd else ""
     facts = {
         "Items": ", ".join(f"{counts[state]} {state}" for state in Status if counts[state]),
         "Signals": signals,
         "Proposals": f"{waiting}, see `leopold proposals`" if waiting else "",
-        "Spent": f"{cost}{status.spent_tokens:,} tokens" if status.spent_tokens else "",
+        "Spent": str(Spend(status.spent_usd, status.spent_tokens)),
         "Git": "locked for agents" if status.active else "",
         "Next": status.next,
     }
@@ -47,8 +64,8 @@ def print_status(status: RunStatus) -> None:
         *(_row(item, width) for item in status.items),
         Text(),
         Text(status.reading, "dim"),
-        *(Text(f"Left to you: line {x.line}, {x.text} ({x.reason})") for x in status.left_to_you),
-        *(Text(f"{name}: {one_line(fact)}") for name, fact in facts.items() if fact),
+        *(line for concern in status.needs_you for line in _in_short(concern)),
+        *(Text(f"{name}: {one_line(masked(fact))}") for name, fact in facts.items() if fact),
     ]
     Console(highlight=False, soft_wrap=True).print(Text("\n").join(lines))
 
@@ -57,7 +74,8 @@ def report_lines(board: Board) -> Iterator[str]:
     """Each step's task, agent, status and output."""
     for item in board.items:
         key = board.keys[item.index]
-        output, path = board.folder.output(key, _REPORTED_BYTES), board.folder.output_path(key)
+        output = shown_excerpt(board.folder.log_path(key, "shown"), _REPORTED_BYTES)
+        path = board.folder.output_path(key)
         yield f"Step {item.index}: {one_line(item.text)}"
         yield f"  Agent:  {item.label or item.kind}"
         yield f"  Status: {board.routing.status[item.index]}"

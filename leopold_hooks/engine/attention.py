@@ -1,35 +1,20 @@
 """What needs the person after a run, most pressing first. Every view of a run lists the same."""
 
 import os
-import shlex
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from pathlib import Path
 
-from leopold_hooks.engine.account import Account, Refusal
+from leopold_hooks.engine.account import Account
 from leopold_hooks.engine.board import Board, title
-from leopold_hooks.git.repository import find_repository
+from leopold_hooks.engine.held import held_commands
 from leopold_hooks.git.run import GitError, git
 from leopold_hooks.git.snapshot.missed import missed_snapshots
+from leopold_hooks.graph.tasks import Tasks
 from leopold_hooks.parsing.plan.model import Item
 from leopold_hooks.parsing.secrets import MASK
-from leopold_hooks.store.project import WORKTREES, Project
-
-_SHELLS = ("Bash", "PowerShell")
-
-
-@dataclass(frozen=True)
-class Held:
-    """A call that reaches beyond the project. Its fields are the keys of `held` in the JSON."""
-
-    item: int | None
-    folder: str
-    tool: str
-    command: str
-    reason: str
-    #: A line that runs it from the present folder. Empty if it is no shell command, or was cut.
-    paste: str
+from leopold_hooks.parsing.text import one_line
+from leopold_hooks.store.logged import masked
 
 
 @dataclass(frozen=True)
@@ -48,34 +33,27 @@ class Concern:
     entries: list[Entry]
 
 
-def _lasting_folder(project: Project, cwd: str) -> str:
-    """An item's worktree is gone by morning, and its work is in the main tree."""
-    folder, worktrees = Path(cwd or project.root), project.path(WORKTREES)
-    if folder.is_relative_to(worktrees) and (repository := find_repository(project.root)):
-        return str(Path(repository.top, *folder.relative_to(worktrees).parts[1:]))
-    return str(folder)
+@dataclass(frozen=True)
+class LeftLine:
+    line: int
+    text: str
+    reason: str
 
 
-def _held(project: Project, index: int | None, refusal: Refusal) -> Held:
-    folder, command = _lasting_folder(project, refusal.cwd), refusal.command
-    paste = command if refusal.tool in _SHELLS and not command.endswith("…") else ""
-    if paste and (way := os.path.relpath(folder)) != os.curdir:
-        paste = f"cd {shlex.quote(f'./{way}' if way.startswith('-') else way)} && {paste}"
-    return Held(index, folder, refusal.tool, command, refusal.reason, paste)
-
-
-def held_commands(board: Board, account: Account) -> list[Held]:
-    """Those of each item's latest try, and those of the latest run that name no item."""
-    by_item = {item.index: account.on(board, item).held for item in board.plan.items}
-    return [
-        _held(board.project, index, refusal)
-        for index, held in [*by_item.items(), (None, account.run.held)]
-        for refusal in held.values()
-    ]
+def left_to_person(tasks: Tasks) -> list[LeftLine]:
+    groups = {
+        "outside every task": [(box.line, box.text) for box in tasks.outside if not box.done],
+        "passed over": tasks.passed_over,
+        "it has no box to tick": tasks.without_boxes,
+    }
+    found = (
+        LeftLine(n, one_line(text, 200), why) for why, rows in groups.items() for n, text in rows
+    )
+    return sorted(found, key=lambda left: left.line)
 
 
 def _failures(board: Board, account: Account) -> Iterator[Entry]:
-    for item in board.plan.items:
+    for item in board.items:
         record = board.record(item)
         if record.state != "failed" or record.routes or item.done:
             continue
@@ -96,9 +74,12 @@ def _printed_by(board: Board, item: Item) -> str:
 
 
 def _questions(board: Board, _: Account) -> Iterator[Entry]:
-    for item in board.plan.items:
+    for item in board.items:
         if (record := board.record(item)).state == "waiting" and not item.done:
             yield Entry(f"Item {item.index}: {record.question}", command=board.answer_command(item))
+    for index in board.doubted:
+        text = f"Item {index} was ticked while another item's agent worked. Untick it, or confirm:"
+        yield Entry(text, command=board.command("answer", index))
 
 
 def _held_entries(board: Board, account: Account) -> Iterator[Entry]:
@@ -107,7 +88,7 @@ def _held_entries(board: Board, account: Account) -> Iterator[Entry]:
         folder = os.path.relpath(held.folder, board.project.root)
         place = "the project's folder" if folder == os.curdir else folder
         if not held.paste:
-            yield Entry(f"{who}, in {place}, with the tool {held.tool}:", output=held.command)
+            yield Entry(f"{who}, in {place}, with {held.tool}: {one_line(held.command)}")
         elif MASK in held.paste:
             yield Entry(f"{who}, in {place} (a credential is masked):", command=held.paste)
         else:
@@ -115,10 +96,15 @@ def _held_entries(board: Board, account: Account) -> Iterator[Entry]:
 
 
 def _decisions(board: Board, account: Account) -> Iterator[Entry]:
-    for item in board.plan.items:
+    for item in board.items:
         for said in account.on(board, item).decisions:
             details = [f"{name.title()}: {said[name]}" for name in ("fork", "why", "reversal")]
             yield Entry(f"Item {item.index}: {said['decision']}", details)
+
+
+def _boxes(board: Board, _: Account) -> Iterator[Entry]:
+    for left in left_to_person(board.tasks):
+        yield Entry(f"Line {left.line}: {left.text} ({left.reason})")
 
 
 def _missed(board: Board, _: Account) -> Iterator[Entry]:
@@ -144,11 +130,21 @@ _CONCERNS = {
     "Waiting for your answer": _questions,
     "Held for you": _held_entries,
     "Decided for you": _decisions,
+    "Left to you": _boxes,
     "Missed snapshots": _missed,
     "Stashes left behind": _stashes,
 }
 
 
+def _masked(entry: Entry) -> Entry:
+    text, details = one_line(masked(entry.text)), [one_line(masked(d)) for d in entry.details]
+    return Entry(text, details, entry.command, masked(entry.output))
+
+
 def concerns(board: Board, account: Account) -> list[Concern]:
-    found = (Concern(name, list(entries(board, account))) for name, entries in _CONCERNS.items())
+    """With credentials masked."""
+    found = (
+        Concern(heading, list(map(_masked, entries(board, account))))
+        for heading, entries in _CONCERNS.items()
+    )
     return [concern for concern in found if concern.entries]

@@ -4,16 +4,17 @@ import os
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from leopold_hooks.engine.attention import Concern, LeftLine, concerns, left_to_person
 from leopold_hooks.engine.board import DROPPED, OPTIONAL, Board, title
 from leopold_hooks.engine.commit import committable
+from leopold_hooks.engine.held import Held, held_commands
 from leopold_hooks.errors import InputError
+from leopold_hooks.git.snapshot.missed import missed_snapshots
 from leopold_hooks.graph.route import Routing, Status
-from leopold_hooks.graph.tasks import Tasks
 from leopold_hooks.graph.validate import validate
 from leopold_hooks.lock import live_driver
 from leopold_hooks.parsing.plan.model import Item
 from leopold_hooks.parsing.ranges import as_ranges
-from leopold_hooks.parsing.text import one_line
 from leopold_hooks.store.project import Project
 from leopold_hooks.store.proposals import waiting_proposals
 from leopold_hooks.store.run_folder import DEFAULT_PLAN, is_task_plan
@@ -28,25 +29,6 @@ class ItemStatus:
     text: str
     state: Status
     reason: str
-
-
-@dataclass(frozen=True)
-class LeftLine:
-    line: int
-    text: str
-    reason: str
-
-
-def left_to_person(tasks: Tasks) -> list[LeftLine]:
-    groups = {
-        "outside every task": [(box.line, box.text) for box in tasks.outside if not box.done],
-        "passed over": tasks.passed_over,
-        "it has no box to tick": tasks.without_boxes,
-    }
-    found = (
-        LeftLine(n, one_line(text, 200), why) for why, rows in groups.items() for n, text in rows
-    )
-    return sorted(found, key=lambda left: left.line)
 
 
 def _items(named: Iterable[int]) -> str:
@@ -153,6 +135,10 @@ class RunStatus:
     items: list[ItemStatus]
     #: What no agent does: boxes outside every task, `[-]` and `[~]` lines, tasks with no box.
     left_to_you: list[LeftLine]
+    held: list[Held]
+    missed_snapshots: list[str]
+    #: All of that and more, in the words of `status` and `report`.
+    needs_you: list[Concern]
     signals: dict[str, str]
     waiting_proposals: int | None  # None if the queue cannot be read
     spent_usd: float
@@ -212,7 +198,8 @@ def next_step(board: Board) -> str:
     if step := _step_for_a_stopped_run(board):
         return step
     if committable(board):
-        return "Look at each item with `leopold diff N`, then `leopold commit`."
+        show, commit = board.command("show", "N"), board.command("commit")
+        return f"Look at each item with `{show}`, revise or drop it, then `{commit}`."
     return ""
 
 
@@ -224,7 +211,7 @@ def _count_proposals(project: Project) -> int | None:
 
 
 def run_status(board: Board) -> RunStatus:
-    project = board.project
+    project, account = board.project, read_account(board)
     state = State(project)
     return RunStatus(
         plan=board.path,
@@ -235,6 +222,9 @@ def run_status(board: Board) -> RunStatus:
         driver_pid=live_driver(project),
         stopped_reason=state.stopped_reason,
         items=item_statuses(board),
+        held=held_commands(board, account),
+        missed_snapshots=list(map(str, missed_snapshots(project.root))),
+        needs_you=concerns(board, account),
         signals=board.signals,
         waiting_proposals=_count_proposals(project),
         spent_usd=state.spent_usd,

@@ -1,7 +1,6 @@
 """Runs a `@tool` item."""
 
 import time
-from functools import partial
 
 from leopold_hooks.engine.board import Board
 from leopold_hooks.engine.jobs import Ending, Job
@@ -9,12 +8,39 @@ from leopold_hooks.engine.processes import TIMED_OUT
 from leopold_hooks.engine.session import Launcher, clock
 from leopold_hooks.graph.outcomes import tool_signals
 from leopold_hooks.guard.enforce import enforce_command
-from leopold_hooks.parsing.secrets import mask_secrets
+from leopold_hooks.parsing.secrets import mask_known, mask_secrets
 from leopold_hooks.plan_check import tool_refusal
-from leopold_hooks.store.run_folder import shown_excerpt
+from leopold_hooks.store.following import TextTail
+from leopold_hooks.store.logged import known_secrets
+from leopold_hooks.store.run_folder import RunFolder, shown_excerpt
 
 _LOGGED_OUTPUT = 2000
 _SHOWN_LINES = 5
+_LONGEST_COPY = 50_000_000  # bytes; a command can print faster than we copy
+
+
+class _MaskedCopies:
+    """An output for the page and for `logs`. Only the run knows its environment's secrets."""
+
+    def __init__(self, folder: RunFolder, key: str) -> None:
+        self._folder = folder
+        self._key = key
+        self._output = TextTail(folder.output_path(key))
+        self._whole = folder.log_path(key, "printed")
+        self._whole.write_bytes(b"")
+        self._is_cut = False
+        folder.output_path(key).unlink(missing_ok=True)  # an earlier try's
+        folder.mask_output(key)  # before there is any output, so that none is shown unmasked
+
+    def update(self, *, is_over: bool = False) -> None:
+        self._folder.mask_output(self._key)
+        with self._whole.open("ab") as file:
+            for text in () if self._is_cut else self._output.read(is_over=is_over):
+                file.write(mask_known(text, known_secrets()).encode())
+                if file.tell() > _LONGEST_COPY:
+                    self._is_cut = True
+                    file.write(f"\n… The rest is in {self._folder.path}.\n".encode())
+                    break
 
 
 def run_tool(board: Board, launcher: Launcher, job: Job) -> Ending:
@@ -35,10 +61,9 @@ def run_tool(board: Board, launcher: Launcher, job: Job) -> Ending:
         return Ending(ok=False, summary=f"refused: {refusal}", output=refusal)
 
     started = time.monotonic()
-    mask = partial(folder.mask_output, job.key)
-    mask()  # before there is any output, so that none is ever shown without its copy
-    status = launcher.shell(item.command, job.cwd, folder.output_path(job.key), mask)
-    mask()
+    copies = _MaskedCopies(folder, job.key)
+    status = launcher.shell(item.command, job.cwd, folder.output_path(job.key), copies.update)
+    copies.update(is_over=True)
     exit_status = TIMED_OUT if status is None else status
     output = shown_excerpt(folder.output_path(job.key), _LOGGED_OUTPUT)
     ms = round(1000 * (time.monotonic() - started))

@@ -104,11 +104,17 @@ def secret_values(environment: Mapping[str, str]) -> list[str]:
     return [value.strip() for name, value in environment.items() if _names_a_secret(name)]
 
 
-def mask_secrets(text: str, known: Collection[str] = ()) -> str:
+def mask_known(text: str, known: Collection[str]) -> str:
     """`known` holds values that are secret whatever they look like."""
     for value in sorted(known, key=len, reverse=True):
         if len(value) >= _SHORTEST_KNOWN:
             text = text.replace(value, MASK)
+    return text
+
+
+def mask_secrets(text: str, known: Collection[str] = ()) -> str:
+    """Masks the `known` values, and whatever looks like a credential."""
+    text = mask_known(text, known)
     for hints, rules in _RULES.items():
         for lead, secret in rules if _has_hint(text, hints) else ():
             text = re.sub(f"({lead})(?:{secret})", rf"\1{MASK}", text)

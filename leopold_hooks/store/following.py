@@ -60,12 +60,13 @@ class EventTail(Tail):
 class TextTail:
     """A growing output, in pieces that end with a line so that no credential is cut in two."""
 
-    def __init__(self) -> None:
+    def __init__(self, path: Path) -> None:
+        self.path = path
         self._offset = 0
 
-    def read(self, path: Path, *, is_over: bool) -> Iterator[str]:
-        """The output may have moved to another `path`. Its last line waits until it `is_over`."""
-        with suppress(FileNotFoundError), path.open("rb") as file:
+    def read(self, *, is_over: bool) -> Iterator[str]:
+        """What is new. A last line with no end waits until the output `is_over`."""
+        with suppress(FileNotFoundError), self.path.open("rb") as file:
             is_begun_anew = os.fstat(file.fileno()).st_size < self._offset
             self._offset = file.seek(0 if is_begun_anew else self._offset)
             while piece := file.read(_PIECE):

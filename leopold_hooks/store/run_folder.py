@@ -122,12 +122,6 @@ class RunFolder:
             self.output_path(key).replace(self.log_path(key, "failed"))
         self.save_output(key, f"<error: {summary}>\n{output}")
 
-    def whole_output(self, key: str) -> Path:
-        """Where the item's output is uncut, which after a failure is in the logs."""
-        moved = self.log_path(key, "failed")
-        is_marked = moved.exists() and self.output(key, 100).startswith("<error: ")
-        return moved if is_marked else self.output_path(key)
-
     def number_outputs(self, keys: Iterable[tuple[int, str]]) -> None:
         """Make `$LEOPOLD_OUT/N` the output of the item that is number N now."""
         wanted = {str(index): f"../outputs/{key}" for index, key in keys}

@@ -8,12 +8,14 @@ import pexpect
 import pytest
 from markdown_it import MarkdownIt
 
+from leopold_hooks.git.snapshot.missed import note_missed
+from leopold_hooks.git.snapshot.store import Store
 from leopold_hooks.harness.session import Action, Reply
 from leopold_hooks.store.journal import log_event
 from leopold_hooks.store.project import Project
 from tests.support.agents import report, verdict
 from tests.support.box import CHECKOUT
-from tests.support.runs import running_driver, wait_for
+from tests.support.runs import running_driver, status, wait_for
 from tests.support.scripted import Night, turn
 
 TOKEN = "ghp_" + "a1" * 18
@@ -112,6 +114,34 @@ def test_logs_follow_a_command_until_it_ends(box):
             assert logs.stdout.read() == "│ two\n"
 
 
+def test_logs_give_a_long_output_whole_and_without_the_secrets_of_the_run(box):
+    box.plan("- [ ] @tool `seq 20000; echo $DEPLOY_TOKEN; seq 20000; false`\n")
+    box.leopold("run", env={"DEPLOY_TOKEN": ONLY_IN_THE_ENVIRONMENT}, status=1)
+    lines = box.leopold("logs").stdout.splitlines()
+    assert (len(lines), lines[20001]) == (40002, "│ ***")
+
+
+def test_status_lists_what_is_held_with_its_item_and_a_folder_that_lasts(box):
+    box.plan("- [ ] One\n- [ ] Two\n- [-] Not now\n")
+    scripts = {1: [hold(box, 1, "/etc/hosts", "Write")], 2: [hold(box, 2, "pwd", cwd="-w b")]}
+    box.write("-w b/index.html", "")
+    note_missed(Store(str(box.root)), "make clean", "the disk is full", 2)
+    night = Night(box, scripts)
+    night.run(parallel=2)
+
+    written, ran = status(box)["held"]
+    assert (written["item"], written["tool"], written["paste"]) == (1, "Write", "")
+    assert (ran["item"], ran["folder"], ran["command"]) == (2, str(box.root / "-w b"), "pwd")
+    assert box.run("bash", "-c", ran["paste"]).stdout == f"{ran['folder']}\n"
+    assert "the disk is full" in status(box)["missed_snapshots"][0]
+    last_lines = box.leopold("status").stdout
+    for words in (ran["paste"], "Write: /etc/hosts", "Not now", "the disk is full"):
+        assert words in last_lines
+
+    night.run(redo=[2])
+    assert [held["item"] for held in status(box)["held"]] == [1]
+
+
 def test_agents_text_stays_text_and_secrets_are_masked(box):
     box.plan("- [ ] One\n- [ ] Two\n- [ ] @tool `cat said.txt; false`\n")
     box.env["DEPLOY_TOKEN"] = ONLY_IN_THE_ENVIRONMENT
@@ -126,7 +156,7 @@ def test_agents_text_stays_text_and_secrets_are_masked(box):
     }
     Night(box, scripts, reviews=[verdict(HOSTILE)]).run(max_failures=1, on_failure="continue")
 
-    for line in ("report", "logs", "show 1", "show 2", "show 3", "diff", "diff --stat"):
+    for line in ("status", "report", "logs", "show 1", "show 2", "show 3", "diff", "diff --stat"):
         shown = pexpect.run(f"leopold {line}", cwd=box.root, env=box.env, encoding="utf-8")
         assert "@everyone" in shown or "@all" in shown, line
         assert not re.search(rf"\x07|\x1b(?!\[[\d;]*m)|{TOKEN}|quince", shown), line

@@ -37,7 +37,7 @@ def test_an_item_has_its_own_checks_reviews_and_sessions_after_it_is_renumbered(
 
     board = board_of(box)
     account = read_account(board)
-    new, one, two = (account.on(board, item) for item in board.plan.items)
+    new, one, two = (account.on(board, item) for item in board.items)
     assert not new.sessions
     assert [review.ok for review in one.reviews] == [False, True]
     assert [(check.command, check.exit) for check in two.checks.values()] == [("test ! -e bad", 0)]
