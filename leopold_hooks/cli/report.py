@@ -17,7 +17,7 @@ from leopold_hooks.store.logged import masked
 from leopold_hooks.store.project import require_project
 
 _LONGEST = 60_000  # characters; GitHub takes 65,536 in a pull request's body
-_ENTRIES_SHOWN = 20
+_ENTRIES_SHOWN = 100
 _OUTPUT_LINES = 15
 _FILES_SHOWN = 8
 

@@ -27,11 +27,20 @@ _STYLES = {
 _REPORTED_BYTES = 2000
 _ENTRIES_SHOWN = 10
 _ENTRY_WIDTH = 400
+_REASON_WIDTH = 240
+
+
+def _shortened(item: ItemStatus) -> str:
+    """A summary may be long. Its end stays, since routes and patches are named there."""
+    reason, half = one_line(masked(item.reason)), _REASON_WIDTH // 2
+    if item.state is Status.OPEN or len(reason) <= _REASON_WIDTH:
+        return reason
+    return f"{reason[:half]} … {reason[-half:]}"
 
 
 def _row(item: ItemStatus, width: int) -> Text:
     state = (f"{item.state:<8}", _STYLES[item.state])
-    reason = (f"  ({one_line(masked(item.reason))})" if item.reason else "", "dim")
+    reason = (f"  ({_shortened(item)})" if item.reason else "", "dim")
     return Text.assemble(f"{item.index:>{width}}  ", state, f" {masked(item.text)}", reason)
 
 
@@ -44,7 +53,7 @@ def _in_short(concern: Concern) -> Iterator[Text]:
         for number, line in enumerate(plain_lines(entry.command) if entry.command else ()):
             yield Text(line if number else f"    {line}", "cyan")
     if hidden := len(concern.entries) - len(shown):
-        yield Text(f"  and {hidden} more")
+        yield Text(f"  and {hidden} more, which `leopold report` lists")
 
 
 def print_status(status: RunStatus) -> None:
@@ -62,8 +71,7 @@ def print_status(status: RunStatus) -> None:
     width = len(str(max((item.index for item in status.items), default=0))) + 1
     lines = [
         *(_row(item, width) for item in status.items),
-        Text(),
-        Text(status.reading, "dim"),
+        *([Text(), Text(status.reading, "dim")] if status.items else []),
         *(line for concern in status.needs_you for line in _in_short(concern)),
         *(Text(f"{name}: {one_line(masked(fact))}") for name, fact in facts.items() if fact),
     ]

@@ -16,6 +16,8 @@ from leopold_hooks.parsing.secrets import MASK
 from leopold_hooks.parsing.text import one_line
 from leopold_hooks.store.logged import masked
 
+_OUTSIDE = "outside every task"
+
 
 @dataclass(frozen=True)
 class Entry:
@@ -42,7 +44,7 @@ class LeftLine:
 
 def left_to_person(tasks: Tasks) -> list[LeftLine]:
     groups = {
-        "outside every task": [(box.line, box.text) for box in tasks.outside if not box.done],
+        _OUTSIDE: [(box.line, box.text) for box in tasks.outside if not box.done],
         "passed over": tasks.passed_over,
         "it has no box to tick": tasks.without_boxes,
     }
@@ -103,7 +105,7 @@ def _decisions(board: Board, account: Account) -> Iterator[Entry]:
 
 
 def _boxes(board: Board, _: Account) -> Iterator[Entry]:
-    for left in left_to_person(board.tasks):
+    for left in sorted(left_to_person(board.tasks), key=lambda left: left.reason == _OUTSIDE):
         yield Entry(f"Line {left.line}: {left.text} ({left.reason})")
 
 

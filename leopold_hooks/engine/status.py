@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from leopold_hooks.engine.account import read_account
 from leopold_hooks.engine.attention import Concern, LeftLine, concerns, left_to_person
 from leopold_hooks.engine.board import DROPPED, OPTIONAL, Board, title
 from leopold_hooks.engine.commit import committable
@@ -166,6 +167,8 @@ def _step_for_a_stopped_run(board: Board) -> str | None:
     routing, run = board.routing, board.resume_command()
     if validate(board.plan):
         return f"The plan is invalid: `{board.command('graph')}` shows how to mend it."
+    if not board.items:
+        return f"The plan has no task. Write one as `- [ ] text`, or see what `{run}` suggests."
     if unticked := board.unticked():
         index = unticked[0].index
         return f"Tick item {index}, or `{board.resume_command('--redo', index)}`."

@@ -177,3 +177,5 @@ def test_before_any_run_each_says_so(box):
     assert "has not run" in box.leopold("report").stdout
     assert "Nothing is logged" in box.leopold("logs", "-f").stderr
     assert "No changes" in box.leopold("diff").stderr
+    box.plan("Only prose.\n")
+    assert box.leopold("status").stdout.startswith("Next: The plan has no task.")
