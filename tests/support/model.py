@@ -74,6 +74,18 @@ class Fail:
 
 
 @dataclass(frozen=True)
+class Raw:
+    """A reply of status 200 with any body, such as a stream that breaks off."""
+
+    body: str
+    content_type: str = "text/event-stream"
+
+    @classmethod
+    def of(cls, events):
+        return cls("".join(f"event: {e['type']}\ndata: {json.dumps(e)}\n\n" for e in events))
+
+
+@dataclass(frozen=True)
 class Conversation:
     """A session, as its latest request shows it."""
 
@@ -150,7 +162,7 @@ class _Handler(Handler):
         turn, number = self.server.answer(client, body)
         if isinstance(turn, Fail):
             return self.reply(turn.status, error_body(turn), turn.headers)
-        encode = messages_events if client == "claude" else responses_events
-        events = encode(turn, number, body["model"])
-        stream = "".join(f"event: {e['type']}\ndata: {json.dumps(e)}\n\n" for e in events)
-        return self.reply(200, stream, {"Content-Type": "text/event-stream"})
+        if not isinstance(turn, Raw):
+            encode = messages_events if client == "claude" else responses_events
+            turn = Raw.of(encode(turn, number, body["model"]))
+        return self.reply(200, turn.body, {"Content-Type": turn.content_type})
