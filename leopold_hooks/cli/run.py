@@ -26,6 +26,7 @@ _SETTINGS_WITH_FLAGS = (
     "review",
     "on_failure",
     "budget_usd",
+    "budget_tokens",
     "shape",
     "optional",
 )
@@ -79,6 +80,7 @@ def _plan_for(task: str, project: Project, settings: Settings, *, is_dry: bool) 
     "--on-failure", metavar="stop|independent|continue", help="What follows an unhandled failure."
 )
 @setting_option("--budget-usd", metavar="X", help="Pause when this much is spent.")
+@setting_option("--budget-tokens", metavar="N", help="Pause when this many tokens are used.")
 @setting_option("--shape", metavar="auto|box|section|id|list", help="How boxes form tasks.")
 @click.option("--optional", is_flag=True, default=None, help="Run the optional tasks too.")
 @click.option("--only", metavar="3,5-8", help="Run these items, and no others.")

@@ -26,6 +26,11 @@ _LABELS = string.ascii_uppercase + string.ascii_lowercase + string.digits + "+="
 # Some servers take logprobs before the schema applies. With less than this share on the labels,
 # the model wanted to say something else, and their proportions mean nothing.
 _LEAST_MASS = 0.5
+_MAX_TOKENS = 24
+_OUT_OF_TOKENS = (
+    f"The model used up max_tokens ({_MAX_TOKENS}) before it had answered. A reasoning model "
+    "spends them on thought: choose a model that answers at once."
+)
 _BEFORE_THE_LABEL = re.compile(r'"answer"\s*:\s*"')
 _AROUND_A_LABEL = ' \t\n"{}:'
 
@@ -61,7 +66,7 @@ def _body(provider: Provider, question: Question, state: object) -> Json:
             {"role": "user", "content": subject},
         ],
         "temperature": 0,
-        "max_tokens": 24,
+        "max_tokens": _MAX_TOKENS,
         "logprobs": True,
         "top_logprobs": 20,
         "response_format": {
@@ -110,6 +115,10 @@ def _read_choice(choice: Json, question: Question) -> Answer:
     if choice.get("finish_reason") == "error":
         cause = as_text(choice.get("error"))
         raise DecisionError("transport", f"The model failed part-way. {cause}")
+    if choice.get("finish_reason") == "length" and "}" not in (
+        choice["message"].get("content") or ""
+    ):
+        raise DecisionError("malformed", _OUT_OF_TOKENS)
     options = _options_by_label(question)
     label = str(json.loads(choice["message"]["content"])["answer"])
     if label not in options:

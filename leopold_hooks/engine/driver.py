@@ -238,7 +238,7 @@ def drive(
     if client and settings.review_harness:
         find_client(settings.review_harness, board.project.root)  # before any work is paid for
     if client and settings.budget_usd is not None and not client.reports_cost:
-        progress.say(f"{client.name} reports no cost, so the budget cannot stop it.", "yellow")
+        progress.say(f"{client.name} reports no cost, so only budget_tokens stops it.", "yellow")
     harness = client.name if client else None
     with (
         seated_run(board, settings, progress) as run,

@@ -17,7 +17,7 @@ _KEEPS_AWAKE = (
     ("systemd-inhibit", "--what=idle:sleep", "--who=leopold", "--why=A plan is running"),
 )
 _KILLED = 137
-_GLANCE = 0.1  # seconds between two looks at a running child
+_GLANCE = 0.05  # seconds between two looks at a running child
 
 # Each command runs in a process group of its own, under this script. Its stdin is a lifeline:
 # when the driver closes it or dies, even by SIGKILL, the watcher ends the group.
@@ -67,11 +67,11 @@ class Processes:
         output: Path,
         errors: Path | None = None,
         stdin: Path = Path(os.devnull),
-        watch: Callable[[], None] = lambda: None,
+        watch: Callable[[], object] = lambda: None,
     ) -> int | None:
-        """Return the exit status, or None after a timeout. `watch` is called while it runs.
+        """Return the exit status, or None after a timeout. Output goes to files, not through us.
 
-        Output goes to files, never through us.
+        `watch` is called while it runs, and ends it by returning something true.
         """
         self.raise_if_cancelled()
         output.write_bytes(b"")
@@ -87,14 +87,14 @@ class Processes:
         ) as supervisor:
             assert supervisor.stdout
             watched = [supervisor.stdout.fileno(), self._cancelled]
-            deadline = time.monotonic() + timeout
-            while not (ready := select.select(watched, [], [], _GLANCE)[0]):
-                if time.monotonic() > deadline:
+            deadline, is_late = time.monotonic() + timeout, False
+            while not (ready := select.select(watched, [], [], _GLANCE)[0]) and not watch():
+                if is_late := time.monotonic() > deadline:
                     break
-                watch()
             status, _ = supervisor.communicate()  # which cuts the lifeline
         if watched[0] not in ready:
             self.raise_if_cancelled()
+        if is_late:
             return None
         return int(status or _KILLED)
 

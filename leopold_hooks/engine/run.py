@@ -15,8 +15,9 @@ from typing import TYPE_CHECKING
 from leopold_hooks.engine.board import DROPPED, NOT_CHOSEN, OPTIONAL, Board, labelled_text, title
 from leopold_hooks.engine.checks import Checks
 from leopold_hooks.engine.jobs import Jobs
+from leopold_hooks.engine.meter import Meter
 from leopold_hooks.engine.processes import Processes
-from leopold_hooks.engine.session import Launcher, Meter
+from leopold_hooks.engine.session import Launcher
 from leopold_hooks.engine.settle import Settler
 from leopold_hooks.engine.status import ask_to_confirm
 from leopold_hooks.engine.stops import Halt, RunEnd, Stop

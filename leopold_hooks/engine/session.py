@@ -2,7 +2,6 @@
 
 import os
 import tempfile
-import threading
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
@@ -10,25 +9,28 @@ from datetime import timedelta
 from functools import cached_property, partial
 from pathlib import Path
 
+from leopold_hooks.engine.meter import Meter
 from leopold_hooks.engine.processes import TIMED_OUT, Processes
+from leopold_hooks.engine.reaper import reaping
 from leopold_hooks.engine.stops import Halt, Stop
 from leopold_hooks.errors import LeopoldError
 from leopold_hooks.git.hooks.rewrite import driver_environment
 from leopold_hooks.harness.clients import find_client
-from leopold_hooks.harness.session import Client, Reader, Reply, Request
+from leopold_hooks.harness.session import Client, Reader, Reply, Request, Standing, read_new_events
+from leopold_hooks.parsing.replies import read_report
 from leopold_hooks.parsing.secrets import mask_secrets
 from leopold_hooks.parsing.settings import Settings
 from leopold_hooks.parsing.text import one_line
 from leopold_hooks.progress import Progress
 from leopold_hooks.prompt_text import template
 from leopold_hooks.store.activity import ActivityLog, masked_ends
-from leopold_hooks.store.journal import read_rows
 from leopold_hooks.store.project import RUN_VARIABLE
 from leopold_hooks.store.run_folder import read_excerpt
 from leopold_hooks.store.state import READ_ONLY_VARIABLE
 
 _FIRST_WAIT = 2.0
 _LONGEST_BACKOFF = 300.0
+_LONGEST_IDLE = 600.0  # seconds that an agent with no report may wait for a background command
 _WAITED_OUT = {"rate_limit": "A rate limit", "outage": "An outage"}
 
 
@@ -42,51 +44,6 @@ def _ignore(*_: object, **__: object) -> None:
 
 def clock(seconds: float) -> str:
     return str(timedelta(seconds=round(seconds)))
-
-
-class Meter:
-    """Counts attempts and spend, and halts at their limits. `on_count` hears of each change."""
-
-    def __init__(self, settings: Settings, on_count: Callable[["Meter"], None] = _ignore) -> None:
-        self._settings = settings
-        self._on_count = on_count
-        self._lock = threading.Lock()
-        self.attempts = 0
-        self.spent_usd = 0.0
-        self.tokens = 0
-
-    @property
-    def budget_left(self) -> float | None:
-        budget = self._settings.budget_usd
-        return None if budget is None else budget - self.spent_usd
-
-    def raise_if_spent(self) -> None:
-        if self.budget_left is not None and self.budget_left <= 0:
-            raise self.out_of_money()
-
-    def out_of_money(self) -> Halt:
-        budget = self._settings.budget_usd
-        return Halt(
-            Stop.OUT_OF_MONEY, f"The budget of ${budget:g} is spent (${self.spent_usd:.4g})."
-        )
-
-    def raise_if_no_attempt_is_left(self) -> None:
-        self.raise_if_spent()
-        if self.attempts >= (limit := self._settings.max_iterations):
-            raise Halt(Stop.OUT_OF_ATTEMPTS, f"max_iterations ({limit}) is reached.")
-
-    def count_attempt(self) -> int:
-        with self._lock:
-            self.raise_if_no_attempt_is_left()
-            self.attempts += 1
-            self._on_count(self)
-            return self.attempts
-
-    def count_cost(self, usd: float | None, tokens: int) -> None:
-        with self._lock:
-            self.spent_usd = round(self.spent_usd + (usd or 0), 6)
-            self.tokens += tokens
-            self._on_count(self)
 
 
 @dataclass
@@ -120,6 +77,12 @@ class Launcher:
         added = driver_environment(self.root, os.environ).items() - os.environ.items()
         return {**self.variables, **dict(added), RUN_VARIABLE: self.root}
 
+    @property
+    def writable(self) -> tuple[str, ...]:
+        """The folders that `writable:` names."""
+        folders = (os.path.expanduser(folder) for folder in self.settings.writable)
+        return tuple(os.path.normpath(os.path.join(self.root, folder)) for folder in folders)
+
     def raise_if_stopped(self) -> None:
         if self.is_asked_to_stop():
             raise Halt(Stop.ASKED_TO_STOP, "Stopped as asked.")
@@ -135,27 +98,44 @@ class Launcher:
 
 
 class _Follower:
-    """Reads a client's events as they arrive: for its reader, the log and the progress line."""
+    """Follows a launch as its events arrive, and says when to end it."""
 
     def __init__(
-        self, path: Path, reader: Reader, activity: ActivityLog | None, show: Callable[[str], None]
+        self,
+        reader: Reader,
+        meter: Meter,
+        activity: ActivityLog | None,
+        show: Callable[[str], None],
     ) -> None:
-        self._path, self._offset = str(path), 0
         self._reader = reader
+        self._meter = meter
         self._activity = activity
         self._show = show
+        self._offset = 0
         self._latest, self._since = "started", time.monotonic()
+        self.standing = Standing()
+        self.is_out_of_tokens = False
 
-    def catch_up(self) -> None:
-        events, self._offset = read_rows(self._path, self._offset)
+    def catch_up(self, output: Path) -> None:
+        events, self._offset = read_new_events(output, self._offset)
         for action in (action for event in events for action in self._reader.hear(event)):
             if self._activity and action.text.strip():
                 self._activity.append(action.kind, action.text)
             if action.kind != "printed":
                 self._latest = f"{action.kind}: {one_line(masked_ends(action.text), 200)}"
                 self._since = time.monotonic()
+
+    def watch(self, output: Path) -> bool:
+        self.catch_up(output)
+        counted, self.standing = self.standing.tokens, self._reader.standing()
+        if self.standing.tokens > counted:
+            self._meter.count_cost(None, self.standing.tokens - counted)
+            self.is_out_of_tokens = self._meter.is_out_of_tokens
+        idle = time.monotonic() - self._since
         who = self._activity.role if self._activity else "agent"
-        self._show(f"{clock(time.monotonic() - self._since)} ago the {who} {self._latest}")
+        self._show(f"{clock(idle)} ago the {who} {self._latest}")
+        has_waited_in_vain = self.standing.has_answered and idle > _LONGEST_IDLE
+        return self.standing.is_over or self.is_out_of_tokens or has_waited_in_vain
 
 
 class Session:
@@ -178,83 +158,106 @@ class Session:
         self._request = request
         self._activity = activity
         self._client = launcher.client(harness)
-        self._so_far = Reply()
+        self._last = Reply()
 
     def say(self, prompt: str) -> str:
         """Return the agent's answer. Each call after the first goes on in the same session."""
         waited, backoff, said = 0.0, _FIRST_WAIT, prompt
-        while (reply := self._send(said)).fault in _WAITED_OUT:
-            waited += self._wait_out(reply, backoff, waited)
-            backoff = min(2 * backoff, _LONGEST_BACKOFF)
-            said = template("go-on", prompt=prompt) if self._so_far.session_id else prompt
+        while (reply := self._send(said)).fault in (*_WAITED_OUT, "budget"):
+            if reply.fault in _WAITED_OUT:
+                waited += self._wait_out(reply, backoff, waited)
+                backoff = min(2 * backoff, _LONGEST_BACKOFF)
+            said = template("go-on", prompt=prompt) if self._last.session_id else prompt
         if reply.fault == "auth":
-            cause = f"{self._client.name} is not signed in, or its key is refused: {reply.detail}"
-            raise Halt(Stop.BAD_KEY, cause)
-        if reply.fault == "budget":
-            raise self._launcher.meter.out_of_money()
+            cause = f"{self._client.name} is not signed in, or its key or account is refused"
+            raise Halt(Stop.BAD_KEY, f"{cause}: {reply.detail}")
+        if reply.fault == "unsafe":
+            raise Halt(Stop.ERROR, reply.detail)
         if reply.fault:
             raise SessionError(f"the session failed: {reply.detail}")
         return reply.text
 
     def _send(self, prompt: str) -> Reply:
+        """Launch the client once. The fault `budget` means that only its share is used up."""
         launcher, settings = self._launcher, self._launcher.settings
         launcher.raise_if_stopped()
-        launcher.meter.raise_if_spent()
         read_only = {} if self._request.access == "write" else {READ_ONLY_VARIABLE: "1"}
-        request = replace(
-            self._request,
-            prompt=prompt,
-            resume=self._so_far.session_id,
-            network=settings.network,
-            may_escalate=settings.escalation == "allow",
-            budget_usd=launcher.meter.budget_left,
-            env={**launcher.environment, **self._request.env, **read_only},
-        )
-        reply, has_timed_out = self._launch(request)
-        self._count(reply)
-        if has_timed_out:
-            limit = clock(settings.session_timeout)
-            raise SessionError(f"the session was ended at its time limit of {limit}")
+        with (
+            launcher.meter.share(self._wait_for_share, self._client.reports_cost) as share,
+            tempfile.TemporaryDirectory(prefix="leopold-") as scratch,
+        ):
+            request = replace(
+                self._request,
+                prompt=prompt,
+                resume=self._last.session_id,
+                totals=self._last.totals,
+                network=settings.network,
+                may_escalate=settings.escalation == "allow",
+                sandbox=settings.sandbox,
+                writable=launcher.writable,
+                budget_usd=share,
+                env={**launcher.environment, **self._request.env, **read_only},
+                scratch=Path(scratch),
+            )
+            reply = self._launch(request)
+        if reply.fault == "budget" and (settings.parallel == 1 or not reply.cost_usd):
+            raise launcher.meter.out_of_money()
         return replace(reply, detail=one_line(mask_secrets(reply.detail), 500))
 
-    def _launch(self, request: Request) -> tuple[Reply, bool]:
-        launcher, client = self._launcher, self._client
-        launch, reader = client.launch(request), client.reader(request)
-        with tempfile.TemporaryDirectory(prefix="leopold-") as folder:
-            stdin, output, errors = (Path(folder, name) for name in ("in", "out", "err"))
-            stdin.write_text(launch.stdin, encoding="utf-8", errors="replace")
-            errors.touch()
-            show = partial(launcher.progress.show, self._task)
-            follower = _Follower(output, reader, self._activity, show)
+    def _wait_for_share(self) -> None:
+        self._launcher.progress.show(self._task, "other items hold the rest of the budget")
+        self._launcher.processes.sleep(0.1)
+        self._launcher.raise_if_stopped()
+
+    def _launch(self, request: Request) -> Reply:
+        launcher, limit = self._launcher, self._launcher.settings.session_timeout
+        launch, reader = self._client.launch(request), self._client.reader(request)
+        stdin, output, errors = (request.scratch / name for name in ("in", "out", "err"))
+        stdin.write_text(launch.stdin, encoding="utf-8", errors="replace")
+        output.touch()
+        errors.touch()
+        show = partial(launcher.progress.show, self._task)
+        follower, status = _Follower(reader, launcher.meter, self._activity, show), None
+        try:
             status = launcher.processes.run(
-                launch.argv,
+                reaping(launch.argv),
                 cwd=request.cwd,
                 env={**request.env, **launch.env},
-                timeout=launcher.settings.session_timeout,
+                timeout=limit,
                 stdin=stdin,
                 output=output,
                 errors=errors,
-                watch=follower.catch_up,
+                watch=partial(follower.watch, output),
             )
-            follower.catch_up()
+        finally:  # an interrupted session has cost something too
+            launch.tidy_up()
+            follower.catch_up(output)
             reply = reader.reply(read_excerpt(errors), TIMED_OUT if status is None else status)
-        return reply, status is None
+            self._count(reply, follower.standing.tokens)
+        if status is None and not follower.standing.has_answered:
+            raise SessionError(f"the session was ended at its time limit of {clock(limit)}")
+        if follower.is_out_of_tokens and (reply.fault or not read_report(reply.text)):
+            raise launcher.meter.out_of_money()
+        return reply
 
     def _log(self, event: str, **fields: object) -> None:
         item = {"index": self._activity.index, "key": self._activity.key} if self._activity else {}
         self._launcher.log(event, **item, **fields)
 
-    def _count(self, reply: Reply) -> None:
-        """Count what is new: a resumed session reports its totals."""
-        earlier, meter, log = self._so_far, self._launcher.meter, self._log
-        cost = max(reply.cost_usd or 0, earlier.cost_usd or 0)
-        total = max(reply.tokens, earlier.tokens)
-        self._so_far = Reply("", reply.session_id or earlier.session_id, cost, total)
-        usd = None if reply.cost_usd is None else round(cost - (earlier.cost_usd or 0), 6)
-        tokens = total - earlier.tokens
-        meter.count_cost(usd, tokens)
-        log("cost", usd=usd, tokens=tokens, spent_usd=meter.spent_usd, spent_tokens=meter.tokens)
-        session = self._so_far.session_id
+    def _count(self, reply: Reply, counted_tokens: int) -> None:
+        meter, log = self._launcher.meter, self._log
+        session = reply.session_id or self._last.session_id
+        self._last = replace(reply, session_id=session)
+        usd = None if reply.cost_usd is None else round(reply.cost_usd, 6)
+        meter.count_cost(usd, reply.tokens - counted_tokens)
+        log(
+            "cost",
+            usd=usd,
+            tokens=reply.tokens,
+            estimated=reply.is_cost_estimated,
+            spent_usd=meter.spent_usd,
+            spent_tokens=meter.tokens,
+        )
         log(
             "worker_turn",
             task=self._task,

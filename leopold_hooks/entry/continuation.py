@@ -3,13 +3,36 @@
 import json
 import sys
 
-from leopold_hooks.store.project import session_project
-from leopold_hooks.store.state import DRIVER, State
+from leopold_hooks.store.project import Project, session_project
+from leopold_hooks.store.state import DRIVER, State, update_state
 
 _USAGE = """\
 leopold-continue is the Stop hook that `leopold init` wires into Claude Code and Codex.
 It reads one event as JSON on stdin. To have it hand out a plan's items, run: leopold start --run
 """
+_AGENT_TASKS = ("subagent", "workflow")  # these end and then wake the agent; a server does not
+_LONGEST_FOR_CODEX = 9000  # bytes. It cuts a hook's text to 2,500 tokens, of four bytes each
+
+
+def _has_agents_at_work(payload: dict[str, object]) -> bool:
+    tasks = payload.get("background_tasks")
+    return isinstance(tasks, list) and any(
+        task.get("type") in _AGENT_TASKS and task.get("status") in ("running", "pending")
+        for task in tasks
+    )
+
+
+def _within_codexs_limit(project: Project, prompt: str) -> str:
+    """Put a long prompt in a file, and return its two ends with the way to the rest."""
+    from leopold_hooks.atomic import write_atomic
+    from leopold_hooks.prompt_text import template
+
+    data, third = prompt.encode(errors="replace"), _LONGEST_FOR_CODEX // 3
+    if len(data) <= _LONGEST_FOR_CODEX:
+        return prompt
+    write_atomic(path := project.path("runs", "prompt.md"), data)
+    start, end = (part.decode(errors="ignore") for part in (data[:third], data[-third:]))
+    return template("in-a-file", path=path, lines=data.count(b"\n") + 1, start=start, end=end)
 
 
 def _reply(payload: dict[str, object]) -> dict[str, str]:
@@ -25,9 +48,19 @@ def _reply(payload: dict[str, object]) -> dict[str, str]:
         return {}
 
     from leopold_hooks.engine.in_session import take_turn  # every other turn does without it
+    from leopold_hooks.parsing.replies import read_report
 
+    # What the agent says when a subagent wakes it must not replace the report that it has given.
+    message = message if read_report(message) else state.turn.get("report_so_far") or message
+    if state.turn and _has_agents_at_work(payload):
+        report = message if read_report(message) else ""
+        update_state(project, turn=state.turn | {"report_so_far": report})
+        return {}
     handover = take_turn(project, state, session_id, message)
-    reply = {"decision": "block", "reason": handover.prompt} if handover.prompt else {}
+    prompt = handover.prompt
+    if prompt and "turn_id" in payload:  # which Codex alone sends
+        prompt = _within_codexs_limit(project, prompt)
+    reply = {"decision": "block", "reason": prompt} if prompt else {}
     return reply | ({"systemMessage": "\n".join(handover.notes)} if handover.notes else {})
 
 

@@ -3,21 +3,29 @@
 import json
 import os
 import shlex
-import time
-from dataclasses import replace
-from datetime import datetime
 from pathlib import Path
 
 from leopold_hooks.errors import InputError
-from leopold_hooks.harness.faults import brief, classify, last_words, stated_wait
+from leopold_hooks.harness.claude_events import ClaudeReader
+from leopold_hooks.harness.claude_sandbox import placeholder_remover, prepare_sandbox
 from leopold_hooks.harness.hooks import Json, session_hooks
-from leopold_hooks.harness.session import Access, Action, Launch, Reply, Request, describe_call
+from leopold_hooks.harness.session import (
+    SIGN_HOOK,
+    SIGN_VARIABLE,
+    Access,
+    Launch,
+    Request,
+)
 
 POLICY_FOLDERS = (Path("/etc/claude-code"), Path("/Library/Application Support/ClaudeCode"))
 # The variables behind --bare and --safe-mode, each of which switches all hooks off.
 HOOKS_OFF_VARIABLES = ("CLAUDE_CODE_SIMPLE", "CLAUDE_CODE_SAFE_MODE")
 _RETRIES = "CLAUDE_CODE_MAX_RETRIES"
 
+_HEADLESS = (
+    *("--print", "--verbose", "--input-format=stream-json", "--output-format=stream-json"),
+    *("--include-hook-events", "--include-partial-messages"),
+)
 _READING = "Read,Grep,Glob"
 _EDITING = "Edit,Write,NotebookEdit"
 # These wait for a person, or take the work out of the tree or the session that the driver watches.
@@ -33,7 +41,6 @@ _ACCESS: dict[Access, list[str]] = {
         "--strict-mcp-config",
     ],
 }
-_TOKEN_COUNTS = ("inputTokens", "outputTokens", "cacheReadInputTokens", "cacheCreationInputTokens")
 
 
 def read_settings(path: Path) -> Json:
@@ -67,19 +74,24 @@ class Claude:
             )
         self._program = program
         # These are the very commands that `init` wires, and Claude Code runs equal ones once.
-        self._hooks = session_hooks(self.name)
+        self._hooks = session_hooks(self.name) | SIGN_HOOK
 
     def launch(self, request: Request) -> Launch:
         env = {
             **dict.fromkeys(HOOKS_OFF_VARIABLES, "0"),
             _RETRIES: os.environ.get(_RETRIES, "2"),  # longer waits are the driver's
+            "CLAUDE_CODE_PRINT_BG_WAIT_CEILING_MS": "0",  # or a subagent is ended after ten minutes
+            SIGN_VARIABLE: str(request.sign),
+            **request.env,
         }
         if request.effort:
             env["CLAUDE_CODE_EFFORT_LEVEL"] = request.effort  # the person's would beat the flag
         # The `env` of the person's settings beats the process's, and this one beats theirs.
-        settings = {"disableAllHooks": False, "hooks": self._hooks, "env": {**env, **request.env}}
+        settings = {"disableAllHooks": False, "hooks": self._hooks, "env": env}
+        if request.sandbox and request.access != "read":
+            settings["sandbox"], variables = prepare_sandbox(request)
+            env |= variables
         options = {
-            "output-format": "stream-json",
             "settings": json.dumps(settings),
             "model": request.model,
             "effort": request.effort,
@@ -87,72 +99,14 @@ class Claude:
             "max-budget-usd": "" if request.budget_usd is None else f"{request.budget_usd:.6f}",
         }
         flags = [f"--{name}={value}" for name, value in options.items() if value]
-        argv = [self._program, "--print", "--verbose", *_ACCESS[request.access], *flags]
-        return Launch(argv, {**env, **request.env}, request.prompt)
+        argv = [self._program, *_HEADLESS, *_ACCESS[request.access], *flags]
+        # Without `client_composed`, an `@.env` in a quoted diff would attach that file.
+        message = {"role": "user", "content": request.prompt.encode(errors="replace").decode()}
+        prompt = {"type": "user", "message": message, "client_composed": True}
+        return Launch(argv, env, json.dumps(prompt) + "\n", placeholder_remover(request.cwd))
 
-    def reader(self, request: Request) -> "ClaudeReader":
-        return ClaudeReader()
+    def reader(self, request: Request) -> ClaudeReader:
+        return ClaudeReader(request)
 
     def resume_command(self, session_id: str) -> str:
         return shlex.join([self.name, "--resume", session_id])
-
-
-class ClaudeReader:
-    def __init__(self) -> None:
-        self._session_id = ""
-        self._result: Json | None = None
-        self._resets_at: float | None = None
-        self._commands: set[str] = set()  # the ids of the calls that run one
-
-    def hear(self, event: Json) -> list[Action]:
-        self._session_id = event.get("session_id") or self._session_id
-        match event:
-            case {"type": "assistant" | "user" as speaker, "message": {"content": list(blocks)}}:
-                return [action for block in blocks if (action := self._action(speaker, block))]
-            case {"type": "result"}:
-                self._result = event
-            case {"type": "rate_limit_event", "rate_limit_info": dict(limit)}:
-                is_rejected = limit.get("status") == "rejected"
-                self._resets_at = limit.get("resetsAt") if is_rejected else None
-        return []
-
-    def _action(self, speaker: str, block: Json) -> Action | None:
-        match block:
-            case {"type": "text", "text": str(text)} if speaker == "assistant":
-                return Action("said", text)
-            case {"type": "tool_use", "id": str(call), "input": {"command": str(command)}}:
-                self._commands.add(call)
-                return Action("ran", command)
-            case {"type": "tool_use", "name": str(tool)}:
-                return Action("ran", describe_call(tool, block.get("input")))
-            case {"type": "tool_result", "tool_use_id": str(call), "content": content}:
-                if call in self._commands or block.get("is_error"):
-                    return Action("printed", _text_of(content))
-        return None
-
-    def reply(self, stderr: str, status: int) -> Reply:
-        session_id, result, resets_at = self._session_id, self._result, self._resets_at
-        if result is None:
-            detail = last_words(Claude.name, stderr, status)
-            return Reply(session_id=session_id, fault="error", detail=detail)
-        models = result.get("modelUsage", {}).values()
-        tokens = sum(model.get(count, 0) for model in models for count in _TOKEN_COUNTS)
-        reply = Reply(session_id=session_id, cost_usd=result.get("total_cost_usd"), tokens=tokens)
-        if result.get("is_error"):
-            return _with_fault(reply, result, resets_at)
-        return replace(reply, text=result.get("result") or "")
-
-
-def _text_of(content: str | list[Json]) -> str:
-    return content if isinstance(content, str) else "\n".join(p.get("text", "") for p in content)
-
-
-def _with_fault(reply: Reply, result: Json, resets_at: float | None) -> Reply:
-    message = result.get("result") or " ".join(result.get("errors", ())) or str(result["subtype"])
-    if result.get("subtype") == "error_max_budget_usd":
-        return replace(reply, fault="budget", detail=brief(message))
-    fault = classify(message, result.get("api_error_status"))
-    wait = stated_wait(message, datetime.now())
-    if fault == "rate_limit" and resets_at and resets_at > time.time():
-        wait = resets_at - time.time()
-    return replace(reply, fault=fault, detail=brief(message), retry_after=wait)

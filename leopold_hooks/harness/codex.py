@@ -7,19 +7,18 @@ import threading
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from datetime import datetime
 from pathlib import Path
 
 from leopold_hooks.errors import InputError
-from leopold_hooks.harness.faults import brief, classify, last_words, stated_wait
+from leopold_hooks.harness.codex_events import CodexReader
+from leopold_hooks.harness.codex_profile import profile_settings
 from leopold_hooks.harness.hooks import Json, is_ours, session_hooks
 from leopold_hooks.harness.session import (
+    SIGN_HOOK,
+    SIGN_VARIABLE,
     Access,
-    Action,
     Launch,
-    Reply,
     Request,
-    describe_call,
     read_events,
 )
 
@@ -136,7 +135,9 @@ class Codex:
 
     def __init__(self, program: str, project_root: Path) -> None:
         self._program = program
-        hooks = {f"hooks.{event}": groups for event, groups in session_hooks(self.name).items()}
+        self._root = project_root
+        by_event = session_hooks(self.name) | SIGN_HOOK
+        hooks = {f"hooks.{event}": groups for event, groups in by_event.items()}
         self._hook_flags = config_flags({"features.hooks": True, **hooks})
         loaded = inspect_codex(program, project_root, self._hook_flags)
         # Only our own hooks are trusted. Those that `init` wired would run a second time.
@@ -145,12 +146,13 @@ class Codex:
             for hook in loaded.hooks
             if is_ours(hook.command)
         }
-        if sum(hook.is_from_flag for hook in loaded.hooks) != len(hooks):
+        if {hook.event for hook in loaded.hooks if hook.is_from_flag} != by_event.keys():
             raise InputError(
                 "Codex would run without the guard: it does not load hooks given by flag. "
                 "Update it, ask your administrator, or use --harness claude."
             )
         self._hook_flags += config_flags({"hooks.state": state})
+        self._config = loaded.config
         self._only_variables = (loaded.config.get(_SHELL_POLICY) or {}).get("include_only")
 
     def _passing_on(self, env: Mapping[str, str]) -> dict[str, object]:
@@ -167,85 +169,25 @@ class Codex:
             "model": request.model,
             "model_reasoning_effort": _EFFORTS.get(request.effort, request.effort),
         }
+        # The flag would replace a permission profile of the person's, with all that it denies.
+        profile = profile_settings(self._config, request, self._root)
+        confinement = [] if profile else [f"--sandbox={sandbox}"]
         settings = {
             **_UNATTENDED,
+            **(profile or {"sandbox_workspace_write.network_access": request.network}),
             "approval_policy": approvals,
             # Under `user` an older Codex refuses without asking. The hook answers before either.
             "approvals_reviewer": "auto_review" if may_escalate else "user",
-            "sandbox_workspace_write.network_access": request.network,
             **{key: value for key, value in chosen.items() if value},
             **self._passing_on(request.env),
         }
         resume = ["resume", request.resume] if request.resume else []
-        flags = ["--json", f"--sandbox={sandbox}", *self._hook_flags, *config_flags(settings)]
+        flags = ["--json", *confinement, *self._hook_flags, *config_flags(settings)]
         argv = [self._program, "exec", *flags, *resume, "-"]
-        return Launch(argv, dict(request.env), request.prompt)
+        return Launch(argv, {**request.env, SIGN_VARIABLE: str(request.sign)}, request.prompt)
 
-    def reader(self, request: Request) -> "CodexReader":
-        return CodexReader()
+    def reader(self, request: Request) -> CodexReader:
+        return CodexReader(request)
 
     def resume_command(self, session_id: str) -> str:
         return shlex.join([self.name, "resume", session_id])
-
-
-def _as_typed(command: str) -> str:
-    """Take the agent's line out of the shell that Codex wraps around it."""
-    with suppress(ValueError):
-        match shlex.split(command):
-            case [_, "-c" | "-lc", line]:
-                return line
-    return command
-
-
-def _actions(stage: str, item: Json) -> list[Action]:
-    match stage, item:
-        case "item.started", {"type": "command_execution", "command": str(command)}:
-            return [Action("ran", _as_typed(command))]
-        case "item.started", {"type": "mcp_tool_call", "server": server, "tool": tool}:
-            return [Action("ran", describe_call(f"mcp__{server}__{tool}", item.get("arguments")))]
-        case "item.completed", {"type": "command_execution", "aggregated_output": str(output)}:
-            return [Action("printed", output)]
-        case "item.completed", {"type": "file_change", "changes": list(changes)}:
-            return [Action("ran", f"apply_patch {change['path']}") for change in changes]
-        case "item.completed", {"type": "web_search"}:
-            return [Action("ran", describe_call("web_search", item))]
-        case "item.completed", {"type": "agent_message", "text": str(text)}:
-            return [Action("said", text)]
-    return []
-
-
-class CodexReader:
-    def __init__(self) -> None:
-        self._session_id = self._text = self._failure = ""
-        self._tokens: int | None = None
-
-    def hear(self, event: Json) -> list[Action]:
-        match event:
-            case {"type": "thread.started", "thread_id": str(thread)}:
-                self._session_id = thread
-            case {"type": "item.completed", "item": {"type": "agent_message", "text": said}}:
-                self._text = said
-            case {"type": "turn.completed", "usage": usage}:
-                self._tokens = usage.get("input_tokens", 0) + usage.get("output_tokens", 0)
-            case {"type": "turn.failed", "error": {"message": message}}:
-                self._failure = message
-        return _actions(event.get("type", ""), event.get("item", {}))
-
-    def reply(self, stderr: str, status: int) -> Reply:
-        session_id, text, failure, tokens = (
-            self._session_id,
-            self._text,
-            self._failure,
-            self._tokens,
-        )
-        if failure:
-            return Reply(
-                session_id=session_id,
-                fault=classify(failure),
-                detail=brief(failure),
-                retry_after=stated_wait(failure, datetime.now()),
-            )
-        if tokens is None:
-            detail = last_words(Codex.name, stderr, status)
-            return Reply(session_id=session_id, fault="error", detail=detail)
-        return Reply(text, session_id, tokens=tokens)

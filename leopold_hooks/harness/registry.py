@@ -36,6 +36,8 @@ class KnownClient:
     #: The arguments of its edit tools that hold a path, a list of edits, or a patch.
     path_arguments: tuple[str, ...] = ()
     patch_arguments: tuple[str, ...] = ()
+    #: Where its sandbox puts an empty file in a project, while a command runs, if nothing is there.
+    placeholders: tuple[str, ...] = ()
     #: What it lacks, by the first version that is known to have it.
     lacks_before: tuple[tuple[str, str], ...] = ()
 
@@ -59,7 +61,18 @@ class _ClaudeCode(KnownClient):
     shell_tools = ("Bash", "Monitor", "PowerShell")
     edit_tools = ("Write", "Edit", "MultiEdit", "NotebookEdit")
     path_arguments = ("file_path", "notebook_path")
-    lacks_before = (("2.1.295", _FAILS_OPEN),)
+    placeholders = (
+        *(".bash_profile", ".bashrc", ".gitconfig", ".gitmodules", ".idea", ".mcp.json"),
+        *(".profile", ".ripgreprc", ".vscode", ".zprofile", ".zshrc", ".git/config.lock"),
+        *(".claude/agents", ".claude/commands", ".claude/hooks", ".claude/launch.json"),
+        *(".claude/loop.md", ".claude/output-styles", ".claude/routines", ".claude/skills"),
+        *(".claude/scheduled_tasks.json", ".claude/settings.json", ".claude/workflows"),
+        ".claude/settings.local.json",
+    )
+    lacks_before = (
+        ("2.1.248", "verbatim prompts, so an `@path` in a quoted diff attaches that file"),
+        ("2.1.295", _FAILS_OPEN),
+    )
 
 
 class _Codex(KnownClient):
@@ -119,6 +132,13 @@ def of_any_client(column: str) -> tuple[str, ...]:
     """All that the clients list in one column, such as `marks`."""
     values = (value for client in CLIENTS.values() for value in getattr(client, column))
     return tuple(dict.fromkeys(values))
+
+
+def is_placeholder(path: str, status: os.stat_result) -> bool:
+    """Whether a file is one that a client's sandbox has put there."""
+    if status.st_size or status.st_mode != 0o100444:
+        return False
+    return any(f"/{path}".endswith(f"/{name}") for name in of_any_client("placeholders"))
 
 
 def is_wired(path: str) -> bool:

@@ -1,14 +1,26 @@
 """One headless session of a client, in terms that fit both Claude Code and Codex."""
 
 import json
-from collections.abc import Iterable, Iterator, Mapping
+import os
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal, Protocol
 
+from leopold_hooks.harness.registry import SIGNATURE
+
 Access = Literal["write", "verify", "read"]
-Fault = Literal["rate_limit", "outage", "auth", "budget", "error"]
+#: `unsafe` means that the session would run without the guard, or without its sandbox.
+Fault = Literal["rate_limit", "outage", "auth", "budget", "unsafe", "error"]
 _SUBJECTS = ("file_path", "notebook_path", "pattern", "url", "query", "description")
+
+SIGN_VARIABLE = "LEOPOLD_HOOKS_SIGN"
+#: It makes a file as the session starts. Whatever switches the guard off also keeps that from it.
+SIGN_HOOK = {
+    "SessionStart": [
+        {"hooks": [{"type": "command", "command": f': >"${SIGN_VARIABLE}"{SIGNATURE}'}]}
+    ]
+}
 
 
 @dataclass(frozen=True)
@@ -21,11 +33,20 @@ class Request:
     model: str = ""
     effort: str = ""
     resume: str = ""  # the id of a session to go on with
+    totals: tuple[float, int] = (0, 0)  # those of that session's last reply
     network: bool = False
     may_escalate: bool = False  # whether leopold-permission can let a command out of the sandbox
+    sandbox: bool = False  # for a client whose shell is not confined anyway
+    writable: tuple[str, ...] = ()  # folders beyond `cwd` that this sandbox leaves open
     budget_usd: float | None = None
     #: Variables that must reach shell commands, whatever the person's client settings filter out.
     env: Mapping[str, str] = field(default_factory=dict)
+    scratch: Path = Path(os.devnull)  # an empty folder that lasts as long as the launch
+
+    @property
+    def sign(self) -> Path:
+        """The file that `SIGN_HOOK` makes."""
+        return self.scratch / "hooks-ran"
 
 
 @dataclass(frozen=True)
@@ -33,17 +54,20 @@ class Launch:
     argv: list[str]
     env: dict[str, str]  # added to the caller's
     stdin: str
+    tidy_up: Callable[[], None] = lambda: None  # for when the client has ended
 
 
 @dataclass(frozen=True)
 class Reply:
     text: str = ""
     session_id: str = ""
-    cost_usd: float | None = None  # of the whole session, earlier turns included
+    cost_usd: float | None = None  # of this launch alone
     tokens: int = 0  # likewise
     fault: Fault | None = None
     detail: str = ""
     retry_after: float | None = None  # seconds from now
+    is_cost_estimated: bool = False
+    totals: tuple[float, int] = (0, 0)  # the dollars and tokens as the client gave them
 
 
 @dataclass(frozen=True)
@@ -54,10 +78,24 @@ class Action:
     text: str
 
 
+@dataclass(frozen=True)
+class Standing:
+    """Where a running launch stands."""
+
+    #: Used up to the latest reply that called a tool. An answer is not cut off for its tokens.
+    tokens: int = 0
+    #: The agent has answered, and no subagent is at work. A command may yet wake it.
+    has_answered: bool = False
+    #: Nothing more is to be waited for, though the client would go on.
+    is_over: bool = False
+
+
 class Reader(Protocol):
     """Follows the events of one launch, as they arrive."""
 
     def hear(self, event: dict[str, Any]) -> list[Action]: ...
+
+    def standing(self) -> Standing: ...
 
     def reply(self, stderr: str, status: int) -> Reply:
         """How it came out, once the client has ended."""
@@ -69,7 +107,8 @@ class Client(Protocol):
 
     def launch(self, request: Request) -> Launch: ...
 
-    def reader(self, request: Request) -> Reader: ...
+    def reader(self, request: Request) -> Reader:
+        """Made before the client starts."""
 
     def resume_command(self, session_id: str) -> str:
         """The line with which a person goes on with a session."""
@@ -82,7 +121,7 @@ def describe_call(tool: str, arguments: object) -> str:
     return f"{tool} {subject or json.dumps(arguments, ensure_ascii=False)}"
 
 
-def read_events(lines: Iterable[str]) -> Iterator[dict[str, Any]]:
+def read_events(lines: Iterable[str | bytes]) -> Iterator[dict[str, Any]]:
     """Leaves out what a wrapper printed, and the torn last line of a session that was killed."""
     for line in lines:
         try:
@@ -91,3 +130,11 @@ def read_events(lines: Iterable[str]) -> Iterator[dict[str, Any]]:
             continue
         if isinstance(event, dict):
             yield event
+
+
+def read_new_events(path: Path, offset: int) -> tuple[list[dict[str, Any]], int]:
+    """The events that a growing file holds from `offset` on, and the offset to go on from."""
+    with path.open("rb") as file:
+        file.seek(offset)
+        whole, newline, _ = file.read().rpartition(b"\n")
+    return list(read_events(whole.split(b"\n"))), offset + len(whole + newline)

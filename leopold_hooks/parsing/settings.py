@@ -14,6 +14,7 @@ class Settings:
 
     allow: tuple[str, ...] = ()
     autonomy: str = "full"
+    budget_tokens: int | None = None
     budget_usd: float | None = None
     check: tuple[str, ...] = ()
     conformance: bool = True
@@ -43,6 +44,7 @@ class Settings:
     review: bool = True
     review_harness: str = ""
     review_model: str = ""
+    sandbox: bool = False
     session_timeout: float = 3600
     shape: str = ""
     snapshots: bool = True
@@ -108,6 +110,19 @@ def _dollars(text: str) -> float | None:
     return None if word in ("none", "off") else _number(word, "an amount such as 2.50")
 
 
+def _tokens(text: str) -> int | None:
+    word = _word(text).lower().removesuffix("tokens").strip().replace("_", "")
+    if word in ("none", "off"):
+        return None
+    if all(len(group) == 3 for group in word.rstrip("km").split(",")[1:]):
+        word = word.replace(",", "")
+    scale = {"k": 1000, "m": 1_000_000}.get(word[-1:], 1)
+    expected = "a number of tokens such as 500000, 500k or 2.5m"
+    if len(word) > 15 or (scale == 1 and "." in word):
+        raise ValueError(expected)
+    return round(_number(word if scale == 1 else word[:-1], expected) * scale)
+
+
 _SECONDS = {
     **dict.fromkeys(("", "s", "sec", "second", "seconds"), 1),
     **dict.fromkeys(("m", "min", "minute", "minutes"), 60),
@@ -156,6 +171,7 @@ def _folder(text: str) -> str:
 CONVERTERS: "dict[str, Callable[[str], object]]" = {
     "allow": _command,
     "autonomy": _one_of("full", "ask", halt="ask", human="ask"),
+    "budget_tokens": _tokens,
     "budget_usd": _dollars,
     "check": _command,
     "conformance": _switch,
@@ -184,6 +200,7 @@ CONVERTERS: "dict[str, Callable[[str], object]]" = {
     "review": _switch,
     "review_harness": _one_of(*DRIVEN),
     "review_model": _name,
+    "sandbox": _switch,
     "session_timeout": _time_limit,
     "shape": _shape,
     "snapshots": _switch,

@@ -127,4 +127,6 @@ def plan_task(project: Project, settings: Settings, task: str, ask: Ask, progres
     log_planned(project, planned)
     if settings.budget_usd is not None:
         settings.budget_usd = max(settings.budget_usd - planned.usd, 0)
+    if settings.budget_tokens is not None:
+        settings.budget_tokens = max(settings.budget_tokens - planned.tokens, 0)
     return write_task_plan(project, _as_steps(project, planned.steps, progress))

@@ -7,6 +7,10 @@ from tests.support.provider import HANG, Reply, completion, configure
 ROUTE = "/v1/chat/completions"
 
 
+def cut_off(content):
+    return Reply({"choices": [{"finish_reason": "length", "message": {"content": content}}]})
+
+
 @pytest.fixture(autouse=True)
 def configured(box, project, provider):
     configure(box, provider, "triage", name="vercel", route=ROUTE)
@@ -65,6 +69,8 @@ def test_an_unmeasured_answer_is_kept_but_never_acted_on(provider, ask_triage, c
         (completion("A", {"A": math.nan}), "malformed", "A logprob is not a number."),
         (Reply({"choices": []}), "malformed", "no chat completion"),
         (Reply({"choices": [{"finish_reason": "error"}]}), "transport", "failed part-way"),
+        (cut_off(None), "malformed", "used up max_tokens (24)"),
+        (cut_off('{"answer": "'), "malformed", "used up max_tokens (24)"),
     ],
 )
 def test_failures(provider, ask_triage, reply, reason, detail):

@@ -23,10 +23,34 @@ from leopold_hooks.harness.faults import classify, stated_wait
         ("unexpected status 404 Not Found: no model named rate-limit", None, "error"),
         ("Prompt is too long", 400, "error"),
         ("", None, "error"),
+        ("You have reached your specified workspace API usage limits.", 400, "rate_limit"),
+        ("API Error: Server error mid-response.", None, "outage"),
+        ("API Error: Your computer went to sleep mid-response.", None, "outage"),
+        ("Your computer went to sleep before a response was produced.", None, "outage"),
+        ("API returned an empty or malformed response (HTTP 200)", 200, "outage"),
+        ("You hit your spend cap set by the owner of your workspace.", None, "auth"),
+        ("You’ve hit your usage limit. Upgrade to Pro, or try again later.", None, "rate_limit"),
+        ("The model requires a newer version of Codex. Please upgrade.", 400, "auth"),
+        ("stream disconnected before completion: stream closed", None, "outage"),
+        ("No connector has that name", None, "error"),
     ],
 )
 def test_classify(message, status, fault):
     assert classify(message, status) == fault
+
+
+@pytest.mark.parametrize(
+    ("message", "kind", "fault"),
+    [
+        ("Something new went wrong", "server_error", "outage"),
+        ("Something new went wrong", "usage_limit_exceeded", "rate_limit"),
+        ("Something new went wrong", "billing_error", "auth"),
+        ("Too much text about a rate limit", "context_window_exceeded", "error"),
+        ("Request timed out", "other", "outage"),
+    ],
+)
+def test_the_clients_own_name_for_an_error_goes_before_its_words(message, kind, fault):
+    assert classify(message, kind=kind) == fault
 
 
 @pytest.mark.parametrize(

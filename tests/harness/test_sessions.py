@@ -4,9 +4,11 @@ import json
 import os
 import socket
 import subprocess
+import tempfile
 import threading
 import time
 import uuid
+from pathlib import Path
 
 import pytest
 
@@ -16,8 +18,9 @@ from leopold_hooks.harness.clients import find_client
 from leopold_hooks.harness.session import Request, read_events
 from leopold_hooks.lock import mark_locked
 from leopold_hooks.store.project import Project
-from tests.support.clients import connect, on_both_clients, trust_in_codex
-from tests.support.model import Call, Fail, ScriptedModel, Shell, Text, Write
+from tests.support.clients import configure_codex, connect, on_both_clients, trust_in_codex
+from tests.support.model import Call, Fail, Raw, ScriptedModel, Shell, Text, Write
+from tests.support.model_wire import messages_events
 
 pytestmark = pytest.mark.clients
 COMMIT = Shell("git commit --allow-empty -m agent")
@@ -25,7 +28,8 @@ PYTHON_WRITES = Shell("python3 -c \"open('built', 'w')\"")
 
 
 def hear_all(reader, lines):
-    return [(a.kind, a.text) for event in read_events(lines) for a in reader.hear(event)]
+    for event in read_events(lines):
+        reader.hear(event)
 
 
 class Sessions:
@@ -43,18 +47,15 @@ class Sessions:
         if access != "write":
             env["LEOPOLD_READ_ONLY"] = "1"
         client = find_client(self.harness, str(self.box.root))
-        request = Request(prompt, self.box.root, access, env=env, **options)
+        scratch = Path(tempfile.mkdtemp(dir=self.box.home))
+        request = Request(prompt, self.box.root, access, env=env, scratch=scratch, **options)
         return client.reader(request), client.launch(request)
 
     def run(self, *args, **options):
         reader, launch = self.launch(*args, **options)
         done = self.box.run(*launch.argv, stdin=launch.stdin, env=launch.env, status=None)
-        self.actions = hear_all(reader, done.stdout.splitlines())
+        hear_all(reader, done.stdout.splitlines())
         return reader.reply(done.stderr, done.returncode)
-
-    def configure_codex(self, text):
-        path = self.box.home / ".codex/config.toml"
-        path.write_text(text + path.read_text())
 
 
 def effort_of(request):
@@ -139,11 +140,13 @@ def test_a_resumed_session_keeps_its_model_effort_access_and_guard(box, harness)
     with ScriptedModel([Text("One."), PYTHON_WRITES, COMMIT, Text("Two.")]) as model:
         sessions = Sessions(box, harness, model)
         first = sessions.run(**chosen)
-        second = sessions.run(prompt="Go on.", resume=first.session_id, **chosen)
+        second = sessions.run(
+            prompt="Go on.", resume=first.session_id, totals=first.totals, **chosen
+        )
 
     (conversation,) = model.conversations
     assert (conversation.prompts, conversation.step) == (["Go.", "Go on."], 3)
-    assert (second.session_id, second.text, second.tokens) == (first.session_id, "Two.", 440)
+    assert (second.session_id, second.text, second.tokens) == (first.session_id, "Two.", 330)
     assert {(r["model"], effort_of(r)) for r in model.requests} == {(chosen["model"], "low")}
     assert (box.root / "built").exists()
     assert len(box.events("guard_block")) == 1
@@ -154,7 +157,7 @@ def test_the_highest_effort_beats_the_persons_default(box, harness, sent):
     box.env["CLAUDE_CODE_EFFORT_LEVEL"] = "low"
     with ScriptedModel([]) as model:
         sessions = Sessions(box, harness, model)
-        sessions.configure_codex('model_reasoning_effort = "low"\n')
+        configure_codex(box, 'model_reasoning_effort = "low"\n')
         sessions.run(effort="max")
 
     assert effort_of(model.requests[0]) == sent
@@ -168,7 +171,7 @@ def test_the_drivers_variables_and_path_reach_shell_commands(box, harness):
     with ScriptedModel([show]) as model:
         sessions = Sessions(box, harness, model)
         policy = 'inherit = "core", ignore_default_excludes = false, include_only = ["PATH"]'
-        sessions.configure_codex(f"shell_environment_policy = {{{policy}}}\n")
+        configure_codex(box, f"shell_environment_policy = {{{policy}}}\n")
         sessions.run(env=env)
 
     assert f'{box.root} /out say "é" ' in model.results[0]
@@ -191,7 +194,7 @@ def test_codex_leaves_its_sandbox_only_if_allowed_and_asks_no_model(box, may_esc
     leave = {"cmd": "touch .git/outside", "sandbox_permissions": "require_escalated"}
     with ScriptedModel([Call("exec_command", leave | {"justification": "Why not"})]) as model:
         sessions = Sessions(box, "codex", model)
-        sessions.configure_codex('approvals_reviewer = "auto_review"\n')
+        configure_codex(box, 'approvals_reviewer = "auto_review"\n')
         sessions.run(may_escalate=may_escalate)
 
     assert (box.root / ".git/outside").exists() == may_escalate
@@ -217,6 +220,56 @@ def test_api_errors_are_told_apart(box, harness, status, fault):
 
     assert (reply.fault, reply.text) == (fault, "")
     assert reply.detail
+
+
+HALF_A_REPLY = [*messages_events(Text("Half"), 1, "model")][:4]
+CAPPED = {"x-codex-rate-limit-reached-type": "workspace_owner_usage_limit_reached"}
+FILTERED = {"id": "resp", "incomplete_details": {"reason": "content_filter"}}
+
+
+@pytest.mark.parametrize(
+    ("harness", "answer", "words", "fault"),
+    [
+        (
+            "claude",
+            Raw.of([*HALF_A_REPLY, {"type": "error", "error": {"type": "api_error"}}]),
+            "Server error mid-response",
+            "outage",
+        ),
+        ("claude", Raw("<html>", "text/html"), "empty or malformed response (HTTP 200)", "outage"),
+        ("claude", Fail(404), "selected model", "error"),
+        ("codex", Fail(404), "404", "error"),
+        (
+            "codex",
+            Fail(429, headers=CAPPED, error={"type": "usage_limit_reached"}),
+            "spend cap",
+            "auth",
+        ),
+        ("codex", Fail(429, error={"type": "usage_not_included"}), "upgrade to Plus", "auth"),
+        (
+            "codex",
+            Raw.of([{"type": "response.incomplete", "response": FILTERED}]),
+            "content_filter",
+            "error",
+        ),
+        ("codex", Raw(""), "stream disconnected", "outage"),
+    ],
+)
+def test_a_fault_is_waited_out_only_if_waiting_can_mend_it(box, harness, answer, words, fault):
+    with ScriptedModel(lambda _: answer) as model:
+        reply = Sessions(box, harness, model).run()
+
+    assert words in reply.detail
+    assert reply.fault == fault
+
+
+def test_a_monthly_limit_of_an_api_key_gives_its_end(box):
+    end = time.strftime("%Y-%m-%d at %H:%M UTC", time.gmtime(time.time() + 86400))
+    message = f"You have reached your specified API usage limits. You will regain access on {end}."
+    with ScriptedModel([Fail(400, message=message)]) as model:
+        reply = Sessions(box, "claude", model).run()
+
+    assert (reply.fault, reply.retry_after) == ("rate_limit", pytest.approx(86400, abs=120))
 
 
 @on_both_clients
@@ -308,7 +361,7 @@ def test_no_session_starts_where_a_policy_would_drop_the_guard(box, monkeypatch)
 def test_no_session_starts_if_codex_cannot_list_its_hooks(box):
     with ScriptedModel([]) as model, pytest.raises(InputError, match="Codex"):
         sessions = Sessions(box, "codex", model)
-        sessions.configure_codex("not toml\n")
+        configure_codex(box, "not toml\n")
         sessions.run()
 
 

@@ -9,6 +9,7 @@ from unittest import mock
 import pytest
 
 from leopold_hooks.harness.codex import inspect_codex
+from tests.support.model import ScriptedModel
 from tests.support.network import is_isolated
 
 _PROGRAMS = {
@@ -16,6 +17,8 @@ _PROGRAMS = {
     "codex": ("codex_cli_bin", "bin/codex"),
 }
 _IN_CI = bool(os.environ.get("CI"))  # read now: each test starts with a clean environment
+#: TEST_CLAUDE and TEST_CODEX name the programs of other versions to test with.
+_OTHER_VERSIONS = {n: path for n in _PROGRAMS if (path := os.environ.get(f"TEST_{n.upper()}"))}
 _DUMMY_KEY = "dummy-key-for-the-scripted-model"
 _CODEX_CONFIG = """\
 model_provider = "scripted"
@@ -47,6 +50,8 @@ def _unavailable(reason):
 
 
 def _program(name):
+    if name in _OTHER_VERSIONS:
+        return Path(_OTHER_VERSIONS[name])
     package, path = _PROGRAMS[name]
     spec = find_spec(package)
     program = spec and Path(spec.origin).parent / path
@@ -81,6 +86,21 @@ def connect(box, model):
         "CODEX_HOME": str(codex_home),
         "SCRIPTED_API_KEY": _DUMMY_KEY,
     }
+
+
+def run_with(box, harness, script, *words, status=0):
+    """Run the plan on a real client. Returns the model, whose `done` is the finished command."""
+    with ScriptedModel(script) as model:
+        connect(box, model)
+        model.done = box.leopold("run", "--harness", harness, *words, status=status)
+    return model
+
+
+def configure_codex(box, text):
+    """Add to the person's config: top-level keys first, and then tables."""
+    path = box.home / ".codex/config.toml"
+    keys, bracket, tables = text.partition("\n[")
+    path.write_text(f"{keys}\n{path.read_text()}{bracket}{tables}\n")
 
 
 def trust_in_codex(box, folder, *, hooks=True):

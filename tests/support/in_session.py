@@ -8,11 +8,11 @@ def token_in(prompt):
     return re.search(r"leopold-[0-9a-f]+", prompt)[0]
 
 
-def stop(box, message, session="mine"):
+def stop(box, message, session="mine", **more):
     """What the hook answers at the end of a turn."""
     text = getattr(message, "text", message)
     payload = {"session_id": session, "cwd": str(box.root), "last_assistant_message": text}
-    return json.loads(box.run("leopold-continue", stdin=json.dumps(payload)).stdout or "{}")
+    return json.loads(box.run("leopold-continue", stdin=json.dumps(payload | more)).stdout or "{}")
 
 
 def claim(box):

@@ -51,6 +51,8 @@ def responses_events(turn, number, model):
         item = {"type": "function_call", "arguments": json.dumps(turn.input)}
     if item["type"] != "message":
         item |= {"call_id": f"call_{number}", "name": turn.name}
+        if turn.name.startswith("mcp__"):
+            item["namespace"], _, item["name"] = turn.name.rpartition("__")
     response = {"id": f"resp_{number}", "model": model}
     usage = {"input_tokens": 100, "output_tokens": 10, "total_tokens": 110}
     yield {"type": "response.created", "response": response}

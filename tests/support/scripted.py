@@ -13,7 +13,7 @@ from itertools import count
 
 from leopold_hooks.engine.driver import drive
 from leopold_hooks.engine.run import preflight
-from leopold_hooks.harness.session import Action, Launch, Reply
+from leopold_hooks.harness.session import Action, Launch, Reply, Standing
 from leopold_hooks.progress import Transcript
 from leopold_hooks.store.project import Project
 from leopold_hooks.store.settings import load_settings
@@ -90,6 +90,9 @@ class ScriptedReader:
             return [Action(**event)]
         self._reply = Reply(**event)
         return []
+
+    def standing(self):
+        return Standing()
 
     def reply(self, stderr, status):
         return self._reply

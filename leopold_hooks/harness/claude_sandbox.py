@@ -1,0 +1,103 @@
+"""Confines the shell of Claude Code with the client's own sandbox, and clears up after it."""
+
+import os
+import shutil
+import subprocess
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+
+from leopold_hooks.harness.hooks import Json
+from leopold_hooks.harness.registry import CLIENTS, is_placeholder
+from leopold_hooks.harness.session import Request
+
+#: Package caches in the home folder, each with the program for which it is made if it is missing:
+#: the sandbox can only open a folder that exists.
+_CACHES = {
+    ".cache": "sh",
+    "Library/Caches": "",
+    ".npm": "npm",
+    ".local/share/pnpm/store": "pnpm",
+    "Library/pnpm/store": "",
+    ".yarn/berry": "yarn",
+    ".bun/install/cache": "bun",
+    ".cargo/registry": "cargo",
+    ".cargo/git": "cargo",
+    "go/pkg": "go",
+    ".m2/repository": "mvn",
+    ".gradle": "gradle",
+    ".nuget/packages": "dotnet",
+}
+_CACHE_VARIABLES = (
+    "XDG_CACHE_HOME",
+    "npm_config_cache",
+    "PIP_CACHE_DIR",
+    "UV_CACHE_DIR",
+    "GOCACHE",
+)
+_GIT_SETTINGS = "GIT_CONFIG_PARAMETERS"
+
+
+def _git(cwd: Path, *words: str) -> str:
+    return os.fsdecode(subprocess.run(["git", *words], cwd=cwd, capture_output=True).stdout)[:-1]
+
+
+def _caches() -> list[str]:
+    for name, program in _CACHES.items():
+        if program and shutil.which(program):
+            with suppress(OSError):
+                (Path.home() / name).mkdir(parents=True, exist_ok=True)
+    moved = filter(None, map(os.environ.get, _CACHE_VARIABLES))
+    return list(filter(os.path.isdir, [*(str(Path.home() / name) for name in _CACHES), *moved]))
+
+
+def _missing(cwd: Path) -> list[str]:
+    """The names under which the sandbox would put a placeholder."""
+    return [name for name in CLIENTS["claude"].placeholders if not os.path.lexists(cwd / name)]
+
+
+def _ignore_placeholders(request: Request) -> str:
+    """Git's settings for this session alone. `git add -A` would fail on the placeholders."""
+    config_home = os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config"
+    theirs = _git(request.cwd, "config", "--type=path", "core.excludesFile")
+    patterns = b""
+    with suppress(OSError):
+        patterns = (request.cwd / (theirs or f"{config_home}/git/ignore")).read_bytes()
+    prefix = _git(request.cwd, "rev-parse", "--show-prefix")
+    ours = "".join(f"\n/{prefix}{name}" for name in _missing(request.cwd))
+    (path := request.scratch / "excludes").write_bytes(patterns + os.fsencode(ours))
+    earlier = request.env.get(_GIT_SETTINGS) or os.environ.get(_GIT_SETTINGS, "")
+    quoted = str(path).replace("'", "'\\''")
+    return f"{earlier} 'core.excludesFile={quoted}'".strip()
+
+
+def prepare_sandbox(request: Request) -> tuple[Json, dict[str, str]]:
+    """Return the client's `sandbox` settings, and the variables that go with them."""
+    git_folder = request.cwd / _git(request.cwd, "rev-parse", "--git-common-dir")
+    # Only what exists: a placeholder for a token such as ALLOW_GIT would count as the token.
+    ours = filter(Path.exists, (request.cwd / ".leopold", git_folder.resolve() / "leopold"))
+    settings = {
+        "enabled": True,
+        "failIfUnavailable": True,
+        "allowUnsandboxedCommands": request.may_escalate and request.access == "write",
+        "autoAllowBashIfSandboxed": False,  # or no command would be scored
+        "filesystem": {
+            "allowWrite": [*_caches(), *request.writable],
+            "denyWrite": list(map(str, ours)),
+        },
+        "network": {"allowedDomains": ["*"] if request.network else []},
+    }
+    return settings, {_GIT_SETTINGS: _ignore_placeholders(request)}
+
+
+def placeholder_remover(cwd: Path) -> Callable[[], None]:
+    """Note what is missing before a session. A client that is killed leaves placeholders there."""
+    missing = _missing(cwd)
+
+    def remove() -> None:
+        for name in missing:
+            with suppress(OSError):
+                if is_placeholder(name, os.lstat(cwd / name)):
+                    os.unlink(cwd / name)
+
+    return remove
