@@ -15,9 +15,10 @@ from leopold_hooks.parsing.ranges import as_ranges, read_ranges
 from leopold_hooks.parsing.settings import Settings
 from leopold_hooks.parsing.text import one_line
 from leopold_hooks.progress import Terminal
-from leopold_hooks.store.project import Project, require_project
+from leopold_hooks.store.project import Project
 from leopold_hooks.store.run_folder import is_task_plan
 from leopold_hooks.store.settings import file_settings, load_settings
+from leopold_hooks.wiring.site import project_for_plan
 
 _SETTINGS_WITH_FLAGS = (
     "harness",
@@ -118,7 +119,7 @@ def command(
         raise click.UsageError(
             "--task makes a plan of its own: drop --plan, --only, --redo and --assume."
         )
-    project = require_project()
+    project = project_for_plan(plan)
     is_task = task is not None or is_task_plan(project, plan or project.plan)
     flags |= {"on_failure": flags["on_failure"] or "continue"} if is_task else {}
     flags |= {"autonomy": "ask"} if ask else {}

@@ -6,6 +6,8 @@ import pytest
 
 from leopold_hooks.guard.judge import judge_call, judge_command
 from leopold_hooks.harness.payloads import ToolCall
+from leopold_hooks.parsing.settings import Settings, parse_settings
+from leopold_hooks.shipped import shipped_text
 from leopold_hooks.store.project import Project, find_project
 from leopold_hooks.store.settings import load_settings
 from tests.support.clients import connect, on_both_clients, trust_in_codex
@@ -213,3 +215,18 @@ def test_start_makes_what_it_needs_unseen_and_init_makes_a_project_of_it(box):
     box.leopold("stop")
     box.leopold("init", "--no-pre-commit")
     assert ".leopold/PLAN.md" in box.git("status", "--short", "-uall")
+
+
+def test_a_named_plan_runs_as_a_new_project_that_git_does_not_see(box):
+    box.leopold("run", "--plan", "missing.md", status=2)
+    assert not (box.root / ".leopold").exists()
+    box.write("docs/plan.md", "- [ ] @tool test -f README.md\n")
+    box.commit()
+
+    box.leopold("run", "--plan", "plan.md", cwd="docs")
+
+    assert box.git("status", "--short").strip() == "M docs/plan.md"
+    starter = parse_settings(shipped_text("templates/GUARDRAILS.md"), "")
+    settings = load_settings(Project(str(box.root)))
+    assert {key: getattr(settings, key) for key in starter} == starter
+    assert all(value != getattr(Settings, key) for key, value in vars(settings).items())
