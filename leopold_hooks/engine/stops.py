@@ -24,6 +24,7 @@ class Stop(StrEnum):
     NEEDS_PERSON = "awaiting_human"
     UNCONFIRMED = "unconfirmed_tick"
     UNTICKED = "unticked"
+    GIT_MOVED = "git_moved"
     ASKED_TO_STOP = "kill_switch"
     OUT_OF_ATTEMPTS = "iteration_budget"
     OUT_OF_MONEY = "budget_exceeded"
@@ -48,6 +49,7 @@ _ENDINGS = {
     Stop.NEEDS_PERSON: (PAUSED, f"Then {_GOES_ON}"),
     Stop.UNCONFIRMED: (PAUSED, f"Then {_GOES_ON}"),
     Stop.UNTICKED: (PAUSED, ""),
+    Stop.GIT_MOVED: (PAUSED, f"Then {_GOES_ON}"),
     Stop.ASKED_TO_STOP: (PAUSED, _GOES_ON),
     Stop.OUT_OF_ATTEMPTS: (PAUSED, "`{resume}` goes on from here, and counts anew."),
     Stop.OUT_OF_MONEY: (PAUSED, "`{resume}` goes on from here, with the budget anew."),

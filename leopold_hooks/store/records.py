@@ -15,7 +15,7 @@ The methods of `ItemRecord` are the only ways from one state to another:
 """
 
 from dataclasses import dataclass, field, fields, replace
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 from leopold_hooks.atomic import write_atomic
 from leopold_hooks.store.journal import append_row, read_rows
@@ -41,9 +41,17 @@ class ItemRecord:
     owed: list[str] = field(default_factory=list)
     #: The tree from which a running item started in the main work tree.
     before: str = ""
+    #: What else held at that moment: the index, HEAD, the stashes and the nested repositories.
+    start: dict[str, Any] = field(default_factory=dict)
     #: The name of its saved changes, and where they are not in the work tree, their patch.
     changes: str = ""
     kept: str = ""
+    #: The commit that was HEAD when its changes were saved.
+    head: str = ""
+    #: The entry that the index got for a file of its own, where that is not just its version.
+    staged_as: dict[str, str] = field(default_factory=dict)
+    #: Its files that were in a stash when `leopold commit` came to it.
+    stashed: list[str] = field(default_factory=list)
     #: Its changes were made in a worktree.
     apart: bool = False
     #: What it waits to hear from the person, and each earlier [question, answer].
@@ -62,7 +70,7 @@ class ItemRecord:
     #: Its agent's wording for the commit.
     subject: str = ""
     commit: str = ""
-    #: The tree of the files when a hook last refused its commit.
+    #: The tree of the index when a hook last refused its commit.
     refused_at: str = ""
     #: The person took it out, and runs pass over it until `--redo`.
     dropped: bool = False
@@ -75,7 +83,9 @@ class ItemRecord:
         return replace(self, state="running", before=before, changes=changes, apart=apart)
 
     def put_down(self, question: str = "") -> Self:
-        return replace(self, state="waiting" if question else "open", question=question, before="")
+        return replace(
+            self, state="waiting" if question else "open", question=question, before="", start={}
+        )
 
     def conflicted(self, summary: str, kept: str) -> Self:
         return replace(self.put_down(), summary=summary, kept=kept, changes="", apart=False)
@@ -85,7 +95,7 @@ class ItemRecord:
 
     def latched(self, routes: list[list[str]], order: int) -> Self:
         """With the routes that it takes, and a place in the order unless it has kept one."""
-        return replace(self, routes=routes, order=self.order or order, before="")
+        return replace(self, routes=routes, order=self.order or order, before="", start={})
 
     def ended(
         self, *, ok: bool, summary: str, signals: dict[str, str], findings: list[str], changes: str
@@ -114,7 +124,7 @@ class ItemRecord:
         return replace(self, doubted=True)
 
     def unticked_by_hand(self) -> Self:
-        return type(self)(self.key, self.text, changes=self.changes, kept=self.kept)
+        return type(self)(self.key, self.text, changes=self.changes, kept=self.kept, head=self.head)
 
     def failed_elsewhere(self, summary: str) -> Self:
         return replace(self, state="failed", summary=summary, adopted=True)
@@ -135,6 +145,7 @@ class ItemRecord:
             order=self.order if is_in_tree and keeps_place else 0,
             changes=self.changes if is_in_tree else "",
             kept=self.kept,
+            head=self.head if is_in_tree else "",
         )
 
 

@@ -6,12 +6,14 @@ import os
 import re
 import time
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from leopold_hooks.atomic import write_atomic
 from leopold_hooks.parsing.secrets import mask_secrets, secret_values
 from leopold_hooks.parsing.text import plain_lines
 from leopold_hooks.store.files import write_json
+from leopold_hooks.store.journal import EVENTS
 from leopold_hooks.store.project import FOLDER, WORKTREES, Project
 from leopold_hooks.store.starter import write_starter
 
@@ -76,6 +78,25 @@ class RunFolder:
     def create(self) -> None:
         for name in ("outputs", "out", "logs"):
             (self.path / name).mkdir(parents=True, exist_ok=True)
+        self.path.chmod(0o700)
+
+    def seal(self) -> None:
+        """Make each file its owner's alone, like the folder, so that a copy of it is too."""
+        files = (Path(folder, name) for folder, _, names in os.walk(self.path) for name in names)
+        for file in (*files, Path(self.project.path(EVENTS))):
+            with suppress(OSError):
+                if not file.is_symlink() and (mode := file.stat().st_mode) & 0o077:
+                    file.chmod(mode & 0o700)
+
+    def left_out(self) -> dict[str, str]:
+        """The files that were ignored or large when an item began, with their stamps."""
+        with suppress(FileNotFoundError, ValueError):
+            return dict(json.loads((self.path / "left-out.json").read_bytes()))
+        return {}
+
+    def save_left_out(self, stamps: dict[str, str]) -> None:
+        if stamps != self.left_out():
+            write_json(str(self.path / "left-out.json"), stamps)
 
     def archive(self) -> str | None:
         """Returns the archive's path in the project, if there was anything to archive."""
@@ -91,6 +112,14 @@ class RunFolder:
     def worktrees(self) -> list[Path]:
         pattern = self.worktree("*")
         return list(pattern.parent.glob(pattern.name))
+
+    def preserved_worktree(self, folder: Path) -> Path:
+        """A name for a worktree that is left to the person."""
+        return folder.with_name(unique_name(f"{folder.name}.kept"))
+
+    def has_preserved_worktree(self, key: str) -> bool:
+        folder = self.worktree(key)
+        return any(folder.parent.glob(f"{folder.name}.kept-*"))
 
     def output_path(self, key: str) -> Path:
         return self.path / "outputs" / key
@@ -154,7 +183,12 @@ class RunFolder:
         """Returns the patch's path in the project."""
         path = str(self.path / "kept" / f"{unique_name(f'item-{index}')}.patch")
         write_atomic(path, patch)
+        os.chmod(path, 0o600)
         return os.path.relpath(path, self.project.root)
+
+    def kept_files(self, index: int) -> Path:
+        """A new folder for the files of an item's worktree that no patch holds."""
+        return self.path / "kept" / f"{unique_name(f'item-{index}')}.files"
 
 
 def _folder(project: Project) -> str:
