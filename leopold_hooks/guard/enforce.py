@@ -2,9 +2,8 @@
 
 import os
 
-from leopold_hooks.errors import LeopoldError
 from leopold_hooks.guard.judge import judge_call, judge_command
-from leopold_hooks.guard.verdict import Verdict, excerpt, refuse_because
+from leopold_hooks.guard.verdict import Verdict, excerpt, refuse_because, refuse_unsaved
 from leopold_hooks.harness.payloads import ToolCall
 from leopold_hooks.harness.registry import wired_user_files
 from leopold_hooks.store.state import State
@@ -19,6 +18,7 @@ if TYPE_CHECKING:
     Tell = Callable[[str], object]
 
 _LONGEST_HELD = 20_000
+_LARGEST_MENTIONED = 128 * 1024 * 1024  # a program may only read the file, so it is not worth more
 
 
 def enforce_command(
@@ -39,6 +39,10 @@ def enforce_call(
     call: ToolCall, project: "Project | None", *, tell: "Tell | None" = None
 ) -> str | None:
     verdict = judge_call(call, project)
+    if call.is_edit and not verdict.refusal:
+        from leopold_hooks.guard.stakes import before_edit
+
+        verdict = before_edit(call, project)
     if not (verdict.refusal or verdict.needs_snapshot):
         return None
     item = State(project).item_of(call.session_id) if project else None
@@ -55,34 +59,49 @@ class _Enforcer:
         self, call: ToolCall, project: "Project | None", item: "Item | None", tell: "Tell | None"
     ) -> None:
         self._call = call
-        self._subject = call.command or " ".join(call.paths) or call.tool
+        self._subject = call.command or " ".join([call.tool, *call.paths])
         self._project = project
         self._item = item
         self._tell = tell
 
     def enforce(self, verdict: Verdict) -> str | None:
         for folder in verdict.snapshot_folders:
-            if (failure := self._save(folder)) and verdict.risk:
-                reason = f"may run only after a snapshot, which failed ({excerpt(failure)})."
-                way_on = "Copy the work elsewhere first, or leave this to the person."
-                verdict = refuse_because("discard", verdict.risk, f"{reason} {way_on}")
+            if refusal := self._save(folder, verdict):
+                verdict = refusal
                 break
         if verdict.refusal:
             self._log("guard_block", tool=self._call.tool, rule=verdict.rule, reason=verdict.reason)
         return verdict.refusal
 
-    def _save(self, folder: str) -> str:
-        """Why the snapshot failed, if it did."""
-        from leopold_hooks.git.snapshot.take import take_snapshot
+    def _save(self, folder: str, verdict: Verdict) -> Verdict | None:
+        """Takes the snapshot. Returns a refusal if the call relies on what it does not hold."""
+        from leopold_hooks.git.snapshot.files import LARGEST_NAMED
+        from leopold_hooks.git.snapshot.take import try_snapshot
+        from leopold_hooks.guard.stakes import Stakes
 
-        try:
-            take_snapshot(folder, self._subject, item=self._item[0] if self._item else 0)
-        except (LeopoldError, OSError) as error:
-            self._log("snapshot_failed", reason=str(error))
+        stakes = verdict.stakes or Stakes()
+        named = dict.fromkeys(stakes.mentioned, _LARGEST_MENTIONED)
+        named |= dict.fromkeys([*stakes.written, *stakes.deleted], LARGEST_NAMED)
+        attempt = try_snapshot(folder, self._subject, named, self._item[0] if self._item else 0)
+        for missed in attempt.missed:
+            self._log("snapshot_failed", reason=missed.reason)
             if self._tell:
-                self._tell(f"Leopold took no snapshot before this command: {excerpt(str(error))}")
-            return str(error)
-        return ""
+                self._tell(f"Leopold: {missed}")
+        files = attempt.record["files"] if attempt.record else None
+        failure = excerpt(attempt.missed[-1].reason) if attempt.missed else ""
+        if verdict.risk and (not files or files.get("is_partial")):
+            reason = f"may run only after a snapshot, which failed ({failure})."
+            way_on = "Try once more, or leave this to the person."
+            return refuse_because("discard", verdict.risk, f"{reason} {way_on}")
+        unheld = [f"{folder}/{path}" for path in files["at_risk"]] if files else [folder]
+        if doomed := stakes.deleted_within(unheld):
+            from leopold_hooks.guard.deletion import work_at
+
+            path, losses = work_at(list(doomed), folder)
+            if losses:
+                why = f" No snapshot holds it ({failure})." if failure else ""
+                return refuse_unsaved(doomed.get(path, ""), losses, why)
+        return None
 
     def _log(self, event: str, **texts: str) -> None:
         from leopold_hooks.parsing.secrets import masked_excerpt, secret_values

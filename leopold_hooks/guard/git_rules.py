@@ -7,17 +7,31 @@ import os
 from leopold_hooks.git.intent import forecast as effects
 from leopold_hooks.git.intent.call import GitCall, is_git
 from leopold_hooks.git.intent.changes import EVERYTHING, STAGED, TRACKED, UNCOMMITTED, UNSTAGED
-from leopold_hooks.git.intent.forecast import Effect, Forecast, World, is_within
+from leopold_hooks.git.intent.forecast import Effect, Forecast, World, is_within, some_of
+from leopold_hooks.git.intent.stash import staged_and_taken
 from leopold_hooks.git.intent.verbs import forecast
 from leopold_hooks.git.run import GitError
-from leopold_hooks.guard.deletion import play_deletion, vital_folders, wipes
+from leopold_hooks.guard.deletion import (
+    forecast_in,
+    inner_losses,
+    play_deletion,
+    takes_snapshots,
+    vital_folders,
+    wipes,
+    work_at,
+)
 from leopold_hooks.guard.policy import Policy
 from leopold_hooks.guard.protected import HOOKS_SETTING, Protection, work_tree_top
-from leopold_hooks.guard.verdict import Verdict, refuse
+from leopold_hooks.guard.verdict import Verdict, excerpt, refuse, refuse_because, refuse_unsaved
 from leopold_hooks.guard.writes import Write
-from leopold_hooks.parsing.shell.command import UNKNOWN, Command, Scope, resolve_path
+from leopold_hooks.parsing.shell.command import UNKNOWN, Command, resolve_path
 from leopold_hooks.parsing.shell.options import Options
 from leopold_hooks.store.state import ALLOW_COMMIT, ALLOW_PUSH
+
+_STASH = (
+    "would take away the staged work of the run's earlier items: {}. Leave it staged. To set "
+    "aside only your own edits, add --keep-index or name their files."
+)
 
 
 class GitRules:
@@ -30,12 +44,13 @@ class GitRules:
         self._policy = policy
         self._protection = protection
         self._world = World()
+        self._takes_snapshots = False
         self._root = policy.project.root if policy.project else work_tree_top(cwd)
         self._vital = vital_folders(self._root)
 
     def judge(self, command: Command) -> tuple[Verdict | None, list[tuple[str, str]]]:
         """The refusal, if any, and each script that git would run, with its folder."""
-        call = GitCall(command)
+        call, self._world.command = GitCall(command), command
         self.folders.append(call.location.get("GIT_WORK_TREE", call.folder))
         try:
             git = forecast(call, self._world)
@@ -45,20 +60,44 @@ class GitRules:
         scripts = [(e.detail, e.where) for e in git.effects if e.kind == effects.RUN]
         return self._first_refusal(git, command.source), scripts
 
-    def judge_deletion(self, command: Command, write: Write) -> Verdict | None:
+    def judge_deletion(self, command: Command, write: Write, *others: Write) -> Verdict | None:
+        writes = [write, *others]
         for folder, name in self._vital.items():
-            if wipes(write, folder):
+            if any(wipes(each, folder) for each in writes):
                 return refuse("outside", command.source, name)
-        if not self._root or UNKNOWN in write.path:
+        writes = [each for each in writes if UNKNOWN not in each.path]
+        if not (self._root and writes):
             return None
-        git = self._forecast_in(self._root)
-        play_deletion(write, git)
-        can_be_undone = not write.hits(git.view.common_dir)  # the snapshots are in there
+        git, self._world.command = forecast_in(self._root, self._world), command
+        if losses := inner_losses(writes, git):
+            return refuse_unsaved(command.source, losses)
+        play_deletion(writes, git)
+        common = git.view.common_dir
+        self._takes_snapshots = self._takes_snapshots or takes_snapshots(writes, common)
+        can_be_undone = not any(each.hits(common) for each in writes)  # the snapshots are in there
         return self._first_refusal(git, command.source, can_be_undone=can_be_undone)
+
+    def judge_unsaved(self, deleted: dict[str, str]) -> Verdict | None:
+        """Once the whole line is seen: if it takes the snapshots too, they hold nothing."""
+        if self._takes_snapshots:
+            path, losses = work_at(list(deleted), self._root)
+            if losses:
+                return refuse_unsaved(deleted.get(path, ""), losses)
+        return None
+
+    def found_for(self, command: Command, commands: list[Command]) -> list[Write] | None:
+        from leopold_hooks.guard.finding import found_for
+
+        return found_for(command, commands, work_tree_top(self._root) if self._root else "")
+
+    @property
+    def lost(self) -> list[str]:
+        """The files whose work git's commands would destroy."""
+        return [path.rstrip("/") for path in self._world.lost]
 
     def see_read_only(self, command: Command, commands: list[Command]) -> None:
         """`git diff > file` keeps a copy of the changes."""
-        call = GitCall(command) if is_git(command) else None
+        call, self._world.command = GitCall(command) if is_git(command) else None, command
         is_kept = any(other.writes and other.source == command.source for other in commands)
         if call and call.verb == "diff" and is_kept:
             options = Options("cached,staged", call.arguments)
@@ -69,14 +108,11 @@ class GitRules:
                 Forecast(call, self._world).move(paths or EVERYTHING, whole)
 
     def see_backup(self, command: Command) -> None:
-        git = self._forecast_in(command.cwd)
+        git, self._world.command = forecast_in(command.cwd, self._world), command
         words = Options("f=" if command.program == "tar" else "", command.words[1:]).operands
         paths = [git.path(word) for word in (words if command.program == "tar" else words[:-1])]
         if inside := [path for path in paths if git.view.top and is_within(path, git.view.top)]:
             git.move(inside, UNCOMMITTED)
-
-    def _forecast_in(self, folder: str) -> Forecast:
-        return Forecast(GitCall(Command(["git"], Scope(folder, {}), "")), self._world)
 
     def _first_refusal(
         self, git: Forecast, source: str, *, can_be_undone: bool = True
@@ -84,6 +120,8 @@ class GitRules:
         losses = [effect.detail for effect in git.effects if effect.kind == effects.DISCARD]
         settings = self._policy.settings
         if losses and not (settings.discard == "snapshot" and settings.snapshots and can_be_undone):
+            if self._is_in_a_run(git) or not can_be_undone:  # a stash is no way on there
+                return refuse_unsaved(source, losses)
             return refuse("discard", source, "; ".join(dict.fromkeys(losses)))
         for effect in git.effects:
             if effect.kind in (effects.DISCARD, effects.RISK, effects.UNCLEAR):
@@ -100,6 +138,11 @@ class GitRules:
             case effects.PUSH | effects.FORCE | effects.LEASE:
                 if rule := self._push_rule(effect, git):
                     return refuse(rule, source)
+            case effects.STASH if self._is_in_a_run(git):
+                if staged := staged_and_taken(git):
+                    return refuse_because(
+                        "discard", source, _STASH.format(excerpt(some_of(staged)))
+                    )
             case effects.UNCLEAR if self._policy.is_locked:
                 return refuse("unclear", source, f"its {effect.detail} cannot be worked out")
             case effects.CONFIGURE if effect.detail == HOOKS_SETTING:
@@ -120,6 +163,10 @@ class GitRules:
         if effect.kind == effects.FORCE or (effect.kind == effects.LEASE and not may_lease):
             return "force"
         return "push" if any(policy.forbids_without(ALLOW_PUSH) for policy in policies) else ""
+
+    def _is_in_a_run(self, git: Forecast) -> bool:
+        states = (policy.state for policy in self._policies(git) if policy.is_held)
+        return any(state and (state.engine or state.is_driven) for state in states)
 
     def _policies(self, git: Forecast) -> list[Policy]:
         """Those of the projects that the repository belongs to. A throw-away one has none."""

@@ -15,6 +15,7 @@ from leopold_hooks.guard.protected import (
     work_tree_top,
 )
 from leopold_hooks.guard.read_only import is_known, is_read_only
+from leopold_hooks.guard.stakes import Stakes
 from leopold_hooks.guard.verdict import Verdict, refuse
 from leopold_hooks.guard.writes import Write, takes_paths, writes_of
 from leopold_hooks.parsing.shell.command import UNKNOWN, Command, Scope, resolve_path
@@ -85,6 +86,7 @@ class _Inspection:
         self._git_rules: GitRules | None = None
         self._folders: dict[str, None] = {}
         self._paths: dict[str, None] = {}
+        self._stakes = Stakes()
 
     @property
     def _git(self) -> GitRules:
@@ -147,11 +149,14 @@ class _Inspection:
         return verdict
 
     def _deletion(self, command: Command, writes: list[Write]) -> Verdict | None:
-        for write in writes:
-            may_matter = write.deletes and (write.is_deep or ".git" in write.path)
-            if may_matter and (verdict := self._git.judge_deletion(command, write)):
-                return verdict
-        return None
+        if any(write.deletes for write in writes) and any(
+            c.program == "find" for c in self.commands
+        ):
+            found = self._git.found_for(command, self.commands)
+            writes = writes if found is None else [*writes, *found]
+        self._stakes.see(command, writes)
+        weighty = [w for w in writes if w.deletes and (w.is_deep or ".git" in w.path)]
+        return self._git.judge_deletion(command, *weighty) if weighty else None
 
     def _unlock(self, command: Command, writes: list[Write]) -> Verdict | None:
         for write in writes:
@@ -165,10 +170,14 @@ class _Inspection:
         return None
 
     def permit(self) -> Verdict:
-        verdict = Verdict()
+        rules, verdict = self._git_rules, Verdict()
+        if rules:
+            self._stakes.deleted |= dict.fromkeys(rules.lost, rules.risk)
+            if refusal := rules.judge_unsaved(self._stakes.deleted):
+                return refusal
         if self._folders and self._policy.settings.snapshots:
-            verdict.snapshot_folders = self._work_trees()
-            verdict.risk = self._git_rules.risk if self._git_rules else ""
+            verdict.snapshot_folders, verdict.stakes = self._work_trees(), self._stakes
+            verdict.risk = rules.risk if rules else ""
         return verdict
 
     def _work_trees(self) -> list[str]:

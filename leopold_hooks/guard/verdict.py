@@ -4,6 +4,7 @@ from leopold_hooks.parsing.text import one_line
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from leopold_hooks.guard.stakes import Stakes
     from leopold_hooks.parsing.shell.command import Command
 
 _MAX_QUOTED = 160
@@ -48,6 +49,8 @@ class Verdict:
         self.snapshot_folders: list[str] = []
         #: The part of the line that may run only once they are saved, if there is one.
         self.risk = ""
+        #: The files that it names, if it needs a snapshot.
+        self.stakes: Stakes | None = None
         self.commands: list[Command] = []
 
     @property
@@ -57,6 +60,17 @@ class Verdict:
 
 def refuse(rule: str, part: str, detail: str = "") -> Verdict:
     return refuse_because(rule, part, _REASONS[rule].format(excerpt(detail, _MAX_DETAIL)))
+
+
+def refuse_unsaved(part: str, losses: list[str], why: str = "") -> Verdict:
+    """A discard, where `git stash push` would not keep the work or would take other work away."""
+    detail = excerpt("; ".join(dict.fromkeys(losses)), _MAX_DETAIL)
+    way_on = (
+        "Name only what you mean to drop and edit it back by hand, or keep the work first in a "
+        "copy or with `git branch`."
+    )
+    reason = f"would destroy work that exists nowhere else: {detail}.{why} {way_on}"
+    return refuse_because("discard", part, reason)
 
 
 def refuse_because(rule: str, part: str, reason: str) -> Verdict:

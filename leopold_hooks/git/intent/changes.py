@@ -6,7 +6,7 @@ import os
 
 from leopold_hooks.git.intent.view import View
 from leopold_hooks.harness.registry import of_any_client
-from leopold_hooks.parsing.shell.command import UNKNOWN
+from leopold_hooks.parsing.shell.command import UNKNOWN, Command
 
 STAGED, UNSTAGED, UNTRACKED, SAVED = "staged", "unstaged", "untracked", "saved"
 TRACKED = (STAGED, UNSTAGED)
@@ -25,10 +25,12 @@ _MAX_PATHSPECS = 1000
 class Work:
     """`blob` is empty for content that is on disk only. The path starts at the top."""
 
-    def __init__(self, path: str, place: str, blob: str = "") -> None:
+    def __init__(self, path: str, place: str, blob: str = "", stash: str = "") -> None:
         self.path = path
         self.place = place
         self.blob = blob
+        #: The stash from which the line brings it, if it is not there yet.
+        self.stash = stash
 
 
 class Move:
@@ -39,18 +41,26 @@ class Move:
         self.pathspecs = pathspecs
         self.places = places
         self.to = to
+        #: A stash that it applies instead.
+        self.stash = ""
+        self.command: Command | None = None
 
 
 def pending_work(
     view: View, pathspecs: list[str], places: tuple[str, ...], moves: list[Move]
 ) -> list[Work]:
     """The changes that are in one of `places` after the moves."""
-    changes = _status(view, pathspecs)
-    for move in moves if changes else ():
-        covered = {change.path for change in _status(move.view, move.pathspecs)}
-        for change in changes:
-            if change.place in move.places and change.path in covered:
-                change.place = move.to
+    changes, stashes = _status(view, pathspecs), []
+    for move in moves:
+        if move.stash:
+            stashes.append(move.stash)
+            changes += _stashed(view, pathspecs, move.stash)
+        elif changes:
+            applied = [w for stash in stashes for w in _stashed(move.view, move.pathspecs, stash)]
+            covered = {change.path for change in [*_status(move.view, move.pathspecs), *applied]}
+            for change in changes:
+                if change.place in move.places and change.path in covered:
+                    change.place = move.to
     return [change for change in changes if change.place in places]
 
 
@@ -69,6 +79,19 @@ def as_pathspecs(words: list[str]) -> list[str]:
 
 def _has_content(path: str) -> bool:
     return os.path.lexists(path) and os.lstat(path).st_size > 0
+
+
+def _stashed(view: View, pathspecs: list[str], stash: str) -> list[Work]:
+    """The work that applying a stash brings. Its third parent has the untracked files."""
+    changes, words = [], ("diff-tree", "-r", "-z", "--root", "--no-commit-id", "--no-renames")
+    for commits in ([f"{stash}^", stash], [f"{stash}^3"]):
+        fields = view.ask_or_nothing(*words, *commits, "--", *as_pathspecs(pathspecs)).split("\0")
+        for raw, path in zip(fields[::2], fields[1::2], strict=False):
+            *_, blob, mark = raw.split()
+            if mark != "D":
+                place = UNTRACKED if len(commits) == 1 else STAGED if mark == "A" else UNSTAGED
+                changes.append(Work(path, place, blob, stash))
+    return changes
 
 
 def _status(view: View, pathspecs: list[str]) -> list[Work]:

@@ -206,6 +206,7 @@ def remove_untracked(flags: list[str], pathspecs: list[str], git: Forecast) -> N
             if path in files or any(is_within(path, folder) for folder in folders)
         ]
         if lost := [path for path in ignored if is_valuable_if_ignored(f"{top}/{path}")]:
+            git.world.lost += (f"{top}/{path}" for path in lost)
             git.note(DISCARD, f"the ignored {some_of(lost)}")
 
 

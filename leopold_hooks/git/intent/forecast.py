@@ -16,7 +16,7 @@ from leopold_hooks.git.intent.changes import (
 )
 from leopold_hooks.git.intent.refs import BRANCHES, MAX_COMPARED, Refs
 from leopold_hooks.git.intent.view import View
-from leopold_hooks.parsing.shell.command import UNKNOWN, resolve_path
+from leopold_hooks.parsing.shell.command import UNKNOWN, Command, resolve_path
 
 COMMIT, PUSH, FORCE, DISCARD = "commit", "push", "force", "discard"
 LEASE = "lease"  # a force-push with a lease, to a branch other than the default one
@@ -24,6 +24,7 @@ RISK = "risk"  # may lose work, and is let through after a snapshot
 REMOVE = "remove"  # the detail is a path
 CONFIGURE = "configure"  # the detail is a key
 RUN = "run"  # the detail is a shell script
+STASH = "stash"  # the world's last move is the one that it makes
 UNCLEAR = "unclear"
 
 _MAX_NAMED = 5
@@ -47,6 +48,10 @@ class World:
         self.config: dict[tuple[str, str], str] = {}
         #: Each folder that becomes a work tree, with the repository that it is added to, if any.
         self.made: dict[str, View | None] = {}
+        #: The absolute paths of the files whose work is lost.
+        self.lost: list[str] = []
+        #: The command that is being played.
+        self.command: Command | None = None
         self.has_committed = False
         self.has_loose_commit = False
         self.has_fetched = False
@@ -57,6 +62,13 @@ class World:
         if key not in self._views:
             self._views[key] = View(folder, location)
         return self._views[key]
+
+    def has_failed(self, move: Move) -> bool:
+        """Whether the present command runs only if the one that made the move has failed."""
+        earlier = self.command and self.command.if_failed
+        while earlier and earlier is not move.command:
+            earlier = earlier.if_failed
+        return earlier is not None
 
     def made_around(self, path: str) -> str:
         return max((made for made in self.made if is_within(path, made)), key=len, default="")
@@ -127,6 +139,7 @@ class Forecast:
 
     def move(self, pathspecs: list[str], places: tuple[str, ...], to: str = SAVED) -> Move:
         move = Move(self.view, pathspecs, places, to)
+        move.command = self.world.command
         if not (self.made or self.is_lost):
             self.world.moves.append(move)
         return move
@@ -140,7 +153,7 @@ class Forecast:
     ) -> list[Work]:
         view = view or self.view
         moves = self.world.moves[: self.world.moves.index(before) if before else None]
-        moves = [move for move in moves if move.view.top == view.top]
+        moves = [m for m in moves if m.view.top == view.top and not self.world.has_failed(m)]
         if moves:
             self.note(RISK)  # the command that saves the work may fail
         return pending_work(view, pathspecs, places, moves) if view.top else []
@@ -168,6 +181,7 @@ class Forecast:
 
     def lose_files(self, changes: list[Work], view: View | None = None) -> None:
         paths = list(dict.fromkeys(change.path for change in changes))
+        self.refs.applied -= {change.stash for change in changes}
         if len(paths) <= MAX_COMPARED:
             on_disk = (view or self.view).blobs_on_disk([c.path for c in changes if not c.blob])
             in_index = {c.path: c.blob for c in changes if c.blob}
@@ -175,6 +189,7 @@ class Forecast:
             unique = {*self.refs.without_copies(in_index), *self.refs.without_copies(written)}
             paths = [path for path in paths if path in unique]
         if paths:
+            self.world.lost += (f"{(view or self.view).top}/{path}" for path in paths)
             self.note(DISCARD, f"uncommitted work in {some_of(paths)}")
 
     def lose_worktree(self, top: str) -> None:

@@ -18,6 +18,8 @@ class Refs:
         self._heads: dict[str, str] = {}
         #: Commits that the line has merged or pushed, and that are safe for that reason.
         self.copied: list[str] = []
+        #: Stashes that the line has applied, which are safe while those files stay.
+        self.applied: set[str] = set()
 
     @cached_property
     def tips(self) -> dict[str, str]:
@@ -66,7 +68,7 @@ class Refs:
 
         It stays after a squash or a cherry-pick, and in the files of `on_disk`.
         """
-        commits = self.unheld([tip], self.holders)
+        commits = self.unheld([tip], [*self.holders, *self.applied])
         files = dict(reversed(self._versions(commits, [])))
         if len(files) <= MAX_COMPARED:
             present = on_disk.blobs_on_disk(list(files)) if on_disk and on_disk.top else {}

@@ -3,9 +3,16 @@
 from __future__ import annotations
 
 from leopold_hooks.git.intent.branches import drop_stash, drop_stashes
-from leopold_hooks.git.intent.changes import EVERYTHING, STAGED, TRACKED, UNCOMMITTED, UNSTAGED
+from leopold_hooks.git.intent.changes import (
+    EVERYTHING,
+    STAGED,
+    TRACKED,
+    UNCOMMITTED,
+    UNSTAGED,
+    as_pathspecs,
+)
 from leopold_hooks.git.intent.files import would_clean
-from leopold_hooks.git.intent.forecast import RISK, Forecast
+from leopold_hooks.git.intent.forecast import RISK, STASH, Forecast
 from leopold_hooks.parsing.shell.command import UNKNOWN
 from leopold_hooks.parsing.shell.options import Options
 
@@ -40,6 +47,17 @@ def _save(options: Options, paths: list[str], git: Forecast) -> None:
     if options.has("all"):
         would_clean(["-d", "-X"], paths, git)
     git.refs.stashes.insert(0, git.move(paths, places))
+    git.note(STASH)
+
+
+def staged_and_taken(git: Forecast) -> list[str]:
+    """The files that were staged before the line, and that its latest stash takes away."""
+    move = git.world.moves[-1]
+    if STAGED not in move.places:  # an earlier command may have unstaged them
+        changes = git.work(move.pathspecs, move.places, before=move)
+        return [change.path for change in changes if change.blob and not change.stash]
+    asked = ("diff", "--cached", "--name-only", "--no-relative", "--no-renames", "-z", "--")
+    return git.view.ask_or_nothing(*asked, *as_pathspecs(move.pathspecs)).split("\0")[:-1]
 
 
 def _position(name: str, git: Forecast) -> int | None:
@@ -59,6 +77,7 @@ def _position(name: str, git: Forecast) -> int | None:
 def _apply(position: int, git: Forecast, *, keeps: bool) -> None:
     entry = git.refs.stashes[position] if keeps else git.refs.stashes.pop(position)
     if isinstance(entry, str):
-        git.refs.copied.append(entry)
+        git.refs.applied.add(entry)
+        git.move([], ()).stash = entry
     elif entry in git.world.moves:
         git.world.moves.remove(entry)

@@ -64,7 +64,7 @@ if TYPE_CHECKING:
 
 CLOCK_TICK = 2  # seconds, on the coarsest file systems
 LONGEST_AGE = 7 * 24 * 3600
-_STORE = "leopold/snapshots-v1"
+STORE = "leopold/snapshots-v1"
 SYMLINK, GITLINK = "120000", "160000"  # git's modes
 DAMAGED = ".damaged-"  # between the store's name and the time at which it was set aside
 _CONFIG = """\
@@ -181,7 +181,7 @@ class Store:
         asked = ("--show-toplevel", "--git-dir", "--git-common-dir", "--show-object-format")
         answer = git(folder, "rev-parse", "--path-format=absolute", *asked, deadline=deadline)
         self.top, self.git_dir, self.common_dir, self.object_format = answer.split("\n")
-        self.root = os.path.join(self.common_dir, _STORE)
+        self.root = os.path.join(self.common_dir, STORE)
         self.worktree = os.path.relpath(self.git_dir, self.common_dir)
         self.index = os.path.join(self.git_dir, "index")
         self.cached_index = self.path("cache", os.path.normpath(f"{self.worktree}/index"))

@@ -9,7 +9,7 @@ import time
 from leopold_hooks.git.run import GitError, GitTimeoutError
 from leopold_hooks.git.snapshot.cache import statuses
 from leopold_hooks.git.snapshot.contents import sizes_of
-from leopold_hooks.git.snapshot.files import save_files
+from leopold_hooks.git.snapshot.files import LARGEST_NAMED, save_files
 from leopold_hooks.git.snapshot.missed import Missed, note_missed
 from leopold_hooks.git.snapshot.objects import keep_objects
 from leopold_hooks.git.snapshot.paths import ANY_SIZE, Named, from_top
@@ -29,7 +29,7 @@ from leopold_hooks.parsing.secrets import masked_excerpt, secret_values
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Collection, Mapping
+    from collections.abc import Collection, Iterator, Mapping
 
     from leopold_hooks.git.snapshot.store import Files, Record, Refs
 
@@ -98,14 +98,10 @@ def try_snapshot(
 
     try:
         with store:
-            files, refs = _read_state(store, _relative(store, named), started + time_limit)
-            if store.set_aside_as:
-                miss(f"the store was damaged, so it is set aside as {store.set_aside_as}")
-            if files.get("is_partial"):
-                miss(
-                    f"only part of the files were saved in {time_limit:g} s. The next snapshot "
-                    "goes on from there. Have git ignore what is generated"
-                )
+            inside = _relative(store, named)
+            files, refs = _read_state(store, inside, started + time_limit)
+            for reason in _shortfalls(store, files, Named(inside)):
+                miss(reason)
             number = _repeated(store, files, refs)
             attempt.record = record_state(store, command, files, refs, number=number, item=item)
             _keep_house(store)
@@ -114,6 +110,20 @@ def try_snapshot(
             attempt.error = error
             miss(str(error))
     return attempt
+
+
+def _shortfalls(store: Store, files: Files, named: Named) -> Iterator[str]:
+    if store.set_aside_as:
+        yield f"the store was damaged, so it is set aside as {store.set_aside_as}"
+    if files.get("is_partial"):
+        yield (
+            "there was time for only part of the files. The next snapshot goes on from there. "
+            "Have git ignore what is generated"
+        )
+    for path, stamp in files["at_risk"].items():
+        if stamp and named.largest(path) >= LARGEST_NAMED:
+            yield f"{path} is too large, or cannot be read"
+            return
 
 
 def _relative(store: Store, named: Mapping[str, int]) -> dict[str, int]:

@@ -128,6 +128,16 @@ class Walker(Expander):
     def _each(self, children: list[Node]) -> str:
         return "".join([self._run(child) for child in children])
 
+    def _and_or(self, children: list[Node]) -> str:
+        output, first = [], len(self.commands)
+        for child in children:
+            start = len(self.commands)
+            output.append(self._run(child))
+            if start > first and isinstance(child, Compound) and child.kind == "?":
+                for command in self.commands[start:]:
+                    command.if_failed = command.if_failed or self.commands[start - 1]
+        return "".join(output)
+
     def _subshell(self, body: Node) -> str:
         outer, self.scope = self.scope, self.scope.copy()
         output = self._run(body)
@@ -342,7 +352,7 @@ class Walker(Expander):
 
 _COMPOUNDS: "dict[str, Callable[[Walker, list[Node]], str]]" = {
     ";": Walker._in_turn,
-    "&&": Walker._each,
+    "&&": Walker._and_or,
     "|": Walker._pipeline,
     "(": lambda walker, children: walker._subshell(children[0]),
     "?": Walker._perhaps,
