@@ -2,6 +2,7 @@
 
 import os
 import re
+import time
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
@@ -11,6 +12,7 @@ from typing import Literal
 from leopold_hooks.decisions.health import decisions_health
 from leopold_hooks.errors import LeopoldError
 from leopold_hooks.git.hooks.install import hooks_status
+from leopold_hooks.git.snapshot.missed import missed_snapshots
 from leopold_hooks.harness.clients import NONE_INSTALLED, installed_clients, lacks, version_of
 from leopold_hooks.harness.config_files import our_hooks
 from leopold_hooks.harness.hooks import GUARD_EVENT, Json, program_of, shipped_config
@@ -30,6 +32,7 @@ from leopold_hooks.wiring.site import Site, is_tracked, shown
 from leopold_hooks.wiring.user_hooks import user_file, user_receipt, wired_clients
 
 RUN_INIT, RUN_GLOBAL_INIT = "Run `leopold init`.", "Run `leopold init --global`."
+_DAY = 24 * 3600
 
 
 @dataclass(frozen=True)
@@ -64,6 +67,7 @@ def examine(site: Site | None) -> Iterator[Check]:
         parts += [partial(_settings, site.project), partial(_decisions, site)]
     else:
         parts += [partial(_settings, None), _without_a_project]
+    parts.append(partial(_snapshots, site.project.root if site else os.getcwd()))
     for part in parts:
         try:
             yield from part()
@@ -246,6 +250,13 @@ def _lock(site: Site) -> Iterator[Check]:
         yield ok("The lock is on (`lock: always`).")
     else:
         yield ok(f"The lock is {'on' if state.is_locked else 'off'}.")
+
+
+def _snapshots(folder: str) -> Iterator[Check]:
+    if missed := missed_snapshots(folder):
+        count = f" That makes {len(missed)} in the last week." if missed[1:] else ""
+        level = fault if missed[-1].time > time.time() - _DAY else note
+        yield level(f"{missed[-1]}{count}", "`leopold undo --list` shows what can be brought back.")
 
 
 def _settings(project: Project | None) -> Iterator[Check]:

@@ -1,6 +1,5 @@
 """A line that deletes work passes only if a snapshot then holds it."""
 
-
 import pytest
 
 from leopold_hooks.git.snapshot import files
@@ -165,7 +164,9 @@ def test_without_a_snapshot_work_stays_and_the_person_is_told(box, project, hook
     box.write("notes.txt", "mine")
     box.write(".git/leopold", "in the way")
     assert "notes.txt. No snapshot holds it" in hook(command="rm notes.txt")
-    assert hook(command="rm README.md", env={"LEOPOLD_RUN": project.root, "LEOPOLD_ITEM": "3:k"}) == ""
+    assert (
+        hook(command="rm README.md", env={"LEOPOLD_RUN": project.root, "LEOPOLD_ITEM": "3:k"}) == ""
+    )
     said = "No whole snapshot before `rm README.md` (item 3)"
     assert said in hook.warning
     assert said in str(missed_snapshots(project.root)[-1])

@@ -10,7 +10,7 @@ import os
 import time
 
 from leopold_hooks.git.repository import find_repository
-from leopold_hooks.git.snapshot.store import LONGEST_AGE, Store
+from leopold_hooks.git.snapshot.store import LONGEST_AGE, Store, stamp_of
 from leopold_hooks.parsing.secrets import masked_excerpt, secret_values
 from leopold_hooks.parsing.text import one_line
 
@@ -61,10 +61,32 @@ def note_missed(store: Store, command: str, reason: str, item: int) -> Missed:
 def missed_snapshots(folder: str, since: float = 0) -> list[Missed]:
     """Those of the last week in any work tree of the repository, oldest first."""
     repository = find_repository(folder)
-    if repository is None:
-        return []
+    return _read_log(repository.common_dir, since) if repository else []
+
+
+class MissedNews:
+    """Follows the missed snapshots from a moment on. Of one item, each reason is news once."""
+
+    def __init__(self, common_dir: str, since: float) -> None:
+        self._common_dir = common_dir
+        self._since = since
+        self._stamp: list[int] = []
+        self._told: set[tuple[int, str]] = set()
+
+    def fresh(self) -> list[Missed]:
+        stamp, news = stamp_of(f"{self._common_dir}/{_LOG}"), []
+        if stamp != self._stamp:
+            self._stamp = stamp
+            for missed in _read_log(self._common_dir, self._since):
+                if (missed.item, missed.reason) not in self._told:
+                    self._told.add((missed.item, missed.reason))
+                    news.append(missed)
+        return news
+
+
+def _read_log(common_dir: str, since: float) -> list[Missed]:
     try:
-        with open(f"{repository.common_dir}/{_LOG}", "rb") as file:
+        with open(f"{common_dir}/{_LOG}", "rb") as file:
             file.seek(max(0, file.seek(0, os.SEEK_END) - _READ_BYTES))
             rows = file.readlines()
     except OSError:
