@@ -75,7 +75,11 @@ def _with_ids(boxes: list[Item]) -> set[int]:
     match = re.compile(_ID).match
     starts = {box.index: found[1] for box in boxes if (found := match(box.text))}
     usual = {index for index, start in starts.items() if start in ("T", "T-")}
-    return usual if 2 * len(usual) > len(starts) else set(starts)
+    if 2 * len(usual) > len(starts):
+        return usual
+    # Ids come in series. `UTF-8` beside `SHA256` is how two sentences begin.
+    is_series = len(starts) == 1 or len(set(starts.values())) < len(starts)
+    return set(starts) if is_series else set()
 
 
 def by_id(structure: Structure, boxes: list[Item]) -> list[Bundle]:

@@ -17,7 +17,7 @@ PROMOTED = "Promoted proposals"
 # These patterns are compiled on first use, which a plan with markers never reaches.
 TASK_HEADING = (
     r"(?i)(?:\[[xp]\]|[\W_])*+(?:[\d.]++\s++)?(?:optional\W++)?"
-    r"(?:task|iteration)[\s#:_-]*+(?:[a-z]{1,2}[.-]?)?\d[\d.]*+"
+    r"(?:task|iteration)[\s#:_-]*+(?:(?:[a-z]{1,2}[.-]?)?\d[\d.]*+|(?<=\s)[a-z](?=:))"
 )
 _OPTIONAL = r"(?i)[\W_]*+optional(?![^\W_])"
 _PASSED_OVER = rf"\s*+(?:{BULLET})++\[[-~]\](?!\(|{LEGEND})"

@@ -13,6 +13,7 @@ STATUS_BLOCK = "leopold-status"
 DECISION_BLOCK = "leopold-decision"
 _STATUS_FIELDS = ("status", "summary", "whole-summary", "subject", "decision-needed", "signals")
 _DECISION_FIELDS = ("persona", "fork", "charter", "decision", "why", "reversal")
+_UNUSED_FIELDS = ("item", "next", "evidence")  # which other tools' prompts ask for
 _ONE_LINE = ("status", "signals", "subject")
 #: Any other word behind `done` may be a reservation.
 _ASSURANCES = {
@@ -62,25 +63,45 @@ def _field(line: str) -> tuple[str, str]:
     return (re.sub("[ _]", "-", found[1].lower()), found[2].strip()) if found else ("", "")
 
 
+def _starts_field(line: str, first: str, known: Container[str]) -> bool:
+    """A wrapped `status: 404` is told from a field by being written unlike the block's first."""
+    key = _field(line)[0]
+    is_deeper = len(line) - len(line.lstrip()) > len(first) - len(first.lstrip())
+    is_unlike = first.partition(":")[0].isupper() and not line.partition(":")[0].isupper()
+    return (key in known or key in _UNUSED_FIELDS) and not (is_deeper and is_unlike)
+
+
 def _fields(lines: list[str], known: Container[str]) -> dict[str, str]:
-    """A line that starts no known field goes on with the line right above it."""
+    """A line that starts no field goes on with the one above. Only a fence holds blank lines."""
     fields, name = dict[str, list[str]](), ""
+    is_fenced = bool(lines and _FENCE.fullmatch(lines[0]))
+    first = next((line for line in lines if _field(line)[0] in known), "")
     for line in lines:
-        key, value = _field(line)
-        if key in known or (key and (not name or line.lstrip().partition(":")[0].isupper())):
-            fields[key], name = [value], key if key not in _ONE_LINE else ""
-        elif not line.strip() or _FENCE.fullmatch(line):
+        if _starts_field(line, first, known):
+            name, value = _field(line)
+            fields[name] = [value]
+        elif _FENCE.fullmatch(line) or not (line.strip() or is_fenced):
             name = ""
-        elif name:
+        elif name and (name not in _ONE_LINE or (name == "status" and _is_aside(line))):
             fields[name].append(line.strip())
-    return {key: " ".join(parts).strip() for key, parts in fields.items()}
+    return {key: " ".join(filter(None, parts)) for key, parts in fields.items()}
+
+
+def _is_aside(line: str) -> bool:
+    return bool(re.match(r"\s*(?:\(|but\b|except\b)", line, re.IGNORECASE))
+
+
+def _has_reservation(remark: str) -> bool:
+    shares = re.findall(r"(\d+) ?/ ?(\d+)", remark)
+    words = re.findall(r"[^\W\d_]+|[?❌⚠]", remark)
+    return any(part != whole for part, whole in shares) or not _ASSURANCES.issuperset(words)
 
 
 def _status(said: str) -> str | None:
     found = re.match(r"(done|blocked|needs[ _-]decision)\b(.*)", said.strip("`* ").lower())
     if found is None or "|" in said:  # "done | blocked" is the form, copied and not filled in
         return None
-    if found[1] == "done" and not _ASSURANCES.issuperset(re.findall(r"[^\W\d_]+", found[2])):
+    if found[1] == "done" and _has_reservation(found[2]):
         return "partial"
     return re.sub("[ _]", "-", found[1])
 

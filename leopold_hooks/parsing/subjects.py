@@ -20,7 +20,8 @@ _TYPES_BY_WORDS = {
 }
 # Ids, flags and headings of the plan's own, such as `T012 [P] [US1]` and `Task 3:`.
 _PLAN_MARKS = re.compile(
-    r"^(?:(?:T\d+|\d+(?:\.\d+)*\.?|(?i:task|step|iteration)(?: [\d.]+)?:|\[\w+\]|\(P\)) +)+"
+    r"^(?:(?:T\d+[a-z]?:?|\d+(?:\.\d*)+|(?i:task|step|iteration)(?: [\d.]+)?(?::| [—–-])"
+    r"|\[\w+\]|\(P\)) +)+"
 )
 _CLAUSE_ENDS = (r"(?<=[.!?]) ", r"; | [—–-] |: | \(", r", ", r" (?=and |so |with |that |which )")
 _DANGLING = re.compile(r"(?: (?:a|an|the|and|or|of|to|in|on|at|by|for|from|with|that))+$")
@@ -47,13 +48,15 @@ def subject_for(candidates: Sequence[str], log: Sequence[str]) -> str:
     `log` holds the repository's latest subjects.
     """
     cleaned = (_PLAN_MARKS.sub("", one_line(text).replace("**", "")) for text in candidates)
-    texts = [text.rstrip(".") for text in cleaned if text] or ["Do an item of the plan"]
+    texts = [text.rstrip(".…") for text in cleaned if text] or ["Do an item of the plan"]
     wants_type = _is_usual([bool(_TYPE.match(subject)) for subject in log])
     room = WIDTH - len("refactor: ") if wants_type else WIDTH
     text = next((t for t in texts if len(t) <= (WIDTH if _TYPE.match(t) else room)), texts[0])
     prefix = found[0] if (found := _TYPE.match(text)) else ""
     text = text.removeprefix(prefix)
-    if wants_type and not prefix:
+    if log and not any(map(_TYPE.match, log)):
+        prefix = ""
+    elif wants_type and not prefix:
         types = (name for name, words in _TYPES_BY_WORDS.items() if re.search(words, text, re.I))
         prefix = f"{next(types, 'feat')}: "
     # A first word such as `README` or `parseArgs` keeps its letters.

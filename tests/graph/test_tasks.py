@@ -246,3 +246,8 @@ def test_the_shape_comes_from_the_flag_the_variable_or_the_file(box):
     assert (read()["shape"], read(LEOPOLD_SHAPE="list")["shape"]) == ("box", "list")
     assert read("--shape", "auto", LEOPOLD_SHAPE="list")["shape"] == "section"
     assert read("--shape", "id")["warnings"][0]["code"] == "empty-plan"
+
+
+def test_a_letter_numbers_a_task_heading_and_a_word_with_digits_is_no_id():
+    assert outline("## Task 1: a\n- [ ] x\n## Task N: Docs\n- [ ] y\n")[1] == {(1,): (), (2,): (1,)}
+    assert outline("- [ ] Fix uploads\n- [ ] UTF-8 names\n- [ ] SHA256 sums\n")[0] == "list"

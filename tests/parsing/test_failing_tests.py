@@ -29,3 +29,35 @@ def test_a_note_above_counts_for_tests_alone():
     note = "### Tests\n> Write these tests FIRST, ensure they FAIL before implementation"
     assert may_end_red(["T010 Integration test for sign-in"], note)
     assert not may_end_red(["T011 Create the model"], note)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Add test_parse (should fail)",
+        "Write a test for it. It should fail with ImportError",
+        "- [ ] T004 Failing test for the parser",
+        "RED: test the parser",
+        "Write tests for the parser (expected to fail)",
+        "Write a test that currently fails with KeyError",
+        "Reproduce the bug with a failing test",
+        "Write a failing `test_loads` case",
+        "Add tests/test_x.py with a failing test",
+    ],
+)
+def test_other_ways_to_ask_for_one(text):
+    assert may_end_red([text, "Commit, but do not implement it yet"])
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Add a retry to fix failing tests",
+        "Add a command that lists failing tests",
+        "Run the tests first, then refactor",
+        "Refactor it. No tests should fail.",
+        "Refactor it. The tests must not fail.",
+    ],
+)
+def test_words_that_only_sound_like_it(text):
+    assert not may_end_red([text])

@@ -23,6 +23,9 @@ from leopold_hooks.parsing.replies import read_report
         ("I am done.", None),
         ("STATUS: done (partially; two tests still fail)", "partial"),
         ("STATUS: done, except for the docs", "partial"),
+        ("STATUS: done (3/5 tests pass)", "partial"),
+        ("STATUS: done\n(partially; two tests fail)", "partial"),
+        ("STATUS: done (5/5 tests pass)", "done"),
         ("STATUS: **Done** ✅ (all 12 tests pass).", "done"),
     ],
 )
@@ -51,6 +54,12 @@ def test_a_wrapped_summary_is_kept_whole():
         "Added the parser. Note: it reads TOML.",
         {"a": "1"},
     )
+
+
+@pytest.mark.parametrize("rest", ["API: v2 is gone", "  status: 404 comes back", "\nAnd more."])
+def test_so_is_one_that_looks_like_fields_or_has_paragraphs(rest):
+    report = read_report(f"```leopold-status\nSTATUS: done\nSUMMARY: The\n{rest}\nNEXT: x\n```")
+    assert report.summary == f"The {rest.strip()}"
 
 
 def test_the_prose_is_the_reply_without_its_block():

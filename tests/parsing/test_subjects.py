@@ -25,3 +25,11 @@ LONG = (
 )
 def test_a_subject_follows_the_log_and_is_never_cut_in_a_word(candidates, log, subject):
     assert subject_for(candidates, log) == subject
+
+
+@pytest.mark.parametrize(
+    ("text", "subject"),
+    [("404 page", "404 page"), ("Task 1 — Greet…", "Greet"), ("feat: add it", "Add it")],
+)
+def test_only_the_plans_marks_and_a_foreign_style_are_taken_off(text, subject):
+    assert subject_for([text], ["Add a parser"]) == subject
