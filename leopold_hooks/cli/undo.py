@@ -1,9 +1,9 @@
 import os
-import sys
 
 import click
 
-from leopold_hooks.errors import InputError, LeopoldError
+from leopold_hooks.cli.options import confirm
+from leopold_hooks.errors import LeopoldError
 from leopold_hooks.git.snapshot.choice import Choice
 from leopold_hooks.git.snapshot.diff import EVERYTHING
 from leopold_hooks.git.snapshot.missed import missed_snapshots
@@ -66,7 +66,7 @@ def command(number: int | None, only_list: bool, yes: bool, paths: list[str]) ->
         raise LeopoldError(choice.refusal)
     if not (any(choice.differences) or choice.finishes_earlier):
         return 0
-    if not (yes or _confirm("Bring these back?" if paths else "Go back to this snapshot?")):
+    if not (yes or confirm("Bring these back?" if paths else "Go back to this snapshot?")):
         click.echo("Nothing was changed.")
         return 1
     return _go_back(folder, choice)
@@ -87,16 +87,6 @@ def _list(folder: str, paths: list[str]) -> None:
     if is_empty:
         none_of = f"No snapshot holds another version of {one_line(some_of(paths))}."
         click.echo(none_of if paths else NO_SNAPSHOTS)
-
-
-def _confirm(question: str) -> bool:
-    try:
-        return click.confirm(question)
-    except click.Abort:
-        if sys.stdin.isatty():
-            raise
-        click.echo()
-        raise InputError("Nobody answered, so nothing was changed. Add --yes.") from None
 
 
 def _go_back(folder: str, choice: Choice) -> int:

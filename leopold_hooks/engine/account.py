@@ -110,6 +110,9 @@ class ItemAccount:
     wait: Wait | None = None
     has_ended: bool = False
 
+    def __post_init__(self) -> None:
+        self._unrevised = self.checks, self.reviews  # what a failed revision goes back to
+
     def add(self, event: Logged) -> None:
         match event.word("event"):
             case "item_start":
@@ -123,7 +126,11 @@ class ItemAccount:
                 self.decisions.append({name: event.line(name) for name in _DECISION_FIELDS})
             case "revised":
                 self.revisions.append(event.line("note"))
+                self._unrevised = dict(self.checks), self.reviews
                 self.has_ended = False
+            case "revision_failed" if self.revisions:
+                self.revisions.pop()
+                (self.checks, self.reviews), self.has_ended = self._unrevised, True
             case "cost":
                 self.spend.add(event)
             case "worker_turn":

@@ -90,6 +90,7 @@ def describe_task(board: Board, job: Job) -> str:
         _with_outputs(board, item, text),
         section("Where it stands in the plan", _quoted(board.tasks.lead_in(item), _LEAD_IN)),
         f"It is a part of: {parent.text}" if parent else "",
+        section("The person's note, which goes before the item's text", job.earlier.note),
     )
 
 

@@ -95,6 +95,16 @@ class Checks:
         """Count checks as already red, since an item has written a test that is meant to fail."""
         self._keep(self.already_red | set(commands))
 
+    @contextmanager
+    def excusing_red(self) -> Iterator[None]:
+        """Excuse what is red now, but only for a while: an unfinished item may answer for it."""
+        before = self.already_red
+        self.already_red = before | {check.command for check in self.still_red(self.commands)}
+        try:
+            yield
+        finally:
+            self._keep(before & self.already_red)
+
     def still_red(self, commands: Collection[str]) -> list[RedCheck]:
         """Those of the commands that are still checks, and fail in the main tree."""
         return self._run_on_main_tree([command for command in self.commands if command in commands])

@@ -18,6 +18,7 @@ from leopold_hooks.store.run_folder import read_excerpt
 from leopold_hooks.store.state import ALLOW_COMMIT, ALLOW_PUSH, has_token
 
 MAX_DIFF = 120_000
+_MAX_FINDINGS = 20_000
 
 
 def describe_diff(board: Board, job: Job, changes: list[Change]) -> str:
@@ -63,6 +64,18 @@ def _history(board: Board, job: Job) -> str:
     return section("So far", bullets(lines))
 
 
+def _describe_revision(board: Board, job: Job) -> str:
+    earlier = job.earlier
+    if not (earlier.note and job.item.traits.is_work):
+        return ""
+    if board.by_key.get(job.key, job.item).traits.judges_diff:
+        findings = fenced(board.folder.output(job.key, _MAX_FINDINGS))
+        return template("revise-findings", findings=findings, diff=_run_diff(board, job))
+    said = {"summary": earlier.earlier_summary, "subject": earlier.subject}
+    lines = [f"The earlier {name}: {text}" for name, text in said.items() if text]
+    return template("revise", earlier=bullets(lines), diff=describe_diff(board, job, job.carried))
+
+
 def describe_report(board: Board, item: Item) -> str:
     owed = owed_keys(item, board.routed_keys, {})
     choices = [
@@ -100,6 +113,7 @@ def item_prompt(board: Board, job: Job, checks: Sequence[str]) -> str:
         template(item.kind),
         describe_task(board, job),
         _history(board, job),
+        _describe_revision(board, job),
         describe_plan(board),
         "" if traits.amends_plan else describe_surroundings(board, job),
         describe_brief(board.project),

@@ -14,6 +14,8 @@ class Stop(StrEnum):
     COMPLETE = "plan_complete"
     ROUTED_COMPLETE = "routed_complete"
     CHOSEN_COMPLETE = "chosen_complete"
+    REVISED = "revised"
+    NOT_REVISED = "revision_failed"
     FAILED = "repeated_failure"
     CHECK_RED = "check_red"
     REVIEW_FAILED = "review_failed"
@@ -38,6 +40,8 @@ _GOES_ON = "`{resume}` goes on from here."
 _ENDINGS = {
     Stop.COMPLETE: (0, ""),
     Stop.ROUTED_COMPLETE: (0, ""),
+    Stop.REVISED: (0, ""),
+    Stop.NOT_REVISED: (1, ""),
     Stop.FAILED: (1, "`{resume}` tries it again."),
     Stop.CHOSEN_COMPLETE: (0, "`{resume}` does the rest."),
     Stop.CHECK_RED: (1, "Mend that or add a task that does, then `{resume}` looks again."),

@@ -27,7 +27,7 @@ _GIT_HOOKS = ("pre-push", "reference-transaction")
 
 _PROGRAMS = ("leopold", "leopold-driver")
 _PERSONS_COMMANDS = (
-    *("allow", "answer", "commit", "run", "start", "stop", "uninstall"),
+    *("allow", "answer", "revise", "drop", "commit", "run", "start", "stop", "uninstall"),
     *("plan", "proposals", "promote", "reject", "demote", "decisions use", "decisions outcome"),
 )
 _HARMLESS_WITH = {"run": ["dry-run"], "plan": ["preview"], "proposals": ["list", "json", "all"]}

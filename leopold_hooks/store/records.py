@@ -11,6 +11,8 @@ The methods of `ItemRecord` are the only ways from one state to another:
     open ---------ticked_in_doubt----> open, until it is `ended` by an answer or unticked
     open ---------failed_elsewhere---> failed
     any but running --taken_out------> open and dropped
+    done, failed -to_revise----------> open, with a note
+    open, done ---mended-------------> done; only for the record of a judge's fixes
     done, failed, dropped -reopened--> open
 """
 
@@ -74,6 +76,9 @@ class ItemRecord:
     refused_at: str = ""
     #: The person took it out, and runs pass over it until `--redo`.
     dropped: bool = False
+    #: What the person asked to have changed, until that is done, and the summary from before.
+    note: str = ""
+    earlier_summary: str = ""
 
     @property
     def has_ended(self) -> bool:
@@ -100,10 +105,13 @@ class ItemRecord:
     def ended(
         self, *, ok: bool, summary: str, signals: dict[str, str], findings: list[str], changes: str
     ) -> Self:
+        is_revised = ok and self.earlier_summary
         return replace(
             self,
             state="done" if ok else "failed",
-            summary=summary,
+            summary=f"{self.earlier_summary} Revised: {summary}" if is_revised else summary,
+            note="" if ok else self.note,
+            earlier_summary="",
             signals=signals,
             findings=findings,
             changes=changes,
@@ -129,6 +137,17 @@ class ItemRecord:
     def failed_elsewhere(self, summary: str) -> Self:
         return replace(self, state="failed", summary=summary, adopted=True)
 
+    def to_revise(self, note: str) -> Self:
+        """Open again, and sure of its place in the order: later items may need it to work."""
+        summary = self.summary if self.state == "done" else self.earlier_summary
+        reopened = self.reopened(keeps_place=True)
+        return replace(reopened, note=note, earlier_summary=summary, subject=self.subject)
+
+    def mended(self, summary: str, subject: str, changes: str) -> Self:
+        """With more of what a worker has fixed for a judge."""
+        summary, subject = f"{self.summary} {summary}".strip(), self.subject or subject
+        return replace(self, state="done", summary=summary, subject=subject, changes=changes)
+
     def taken_out(self, kept: str) -> Self:
         """Dropped, with its changes in the patch `kept` and not in the tree."""
         return type(self)(self.key, self.text, changes=self.changes, kept=kept, dropped=True)
@@ -142,6 +161,7 @@ class ItemRecord:
             summary=self.summary if has_failed and not self.adopted else "",
             findings=self.findings if has_failed else [],
             answers=self.answers if has_failed else [],
+            note=self.note if has_failed else "",
             order=self.order if is_in_tree and keeps_place else 0,
             changes=self.changes if is_in_tree else "",
             kept=self.kept,
@@ -150,6 +170,11 @@ class ItemRecord:
 
 
 _FIELDS = {known.name for known in fields(ItemRecord)}
+
+
+def fixes_key(key: str) -> str:
+    """The key of the record that holds what `revise` has mended for a gate or a verify."""
+    return f"{key}-fix"
 
 
 def read_records(folder: RunFolder) -> dict[str, ItemRecord]:
