@@ -5,7 +5,8 @@ import subprocess
 import pytest
 
 from leopold_hooks.git.hooks import updates
-from leopold_hooks.git.hooks.rewrite import driver_environment, install_push_hook
+from leopold_hooks.git.hooks.install import install_push_hook
+from leopold_hooks.git.hooks.rewrite import driver_environment
 from leopold_hooks.git.hooks.updates import Caller, read_caller
 from leopold_hooks.lock import follow_push_token, turn_off, turn_on
 from tests.support.layers import AGENT, add_remote, project_in, sh, verdict
