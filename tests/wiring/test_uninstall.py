@@ -84,6 +84,7 @@ def test_a_linked_worktree_leaves_the_main_checkout_as_it_was(box):
 def test_it_stops_at_a_live_driver_and_ends_any_other_lock(box):
     project, before = Project(str(box.root)), files(box.root)
     box.leopold("init", "--harness", "claude", "--no-pre-commit")
+    box.settings("snapshots: off\n")  # they would stay
     turn_on(project)
 
     with take_seat(project):
