@@ -1,10 +1,13 @@
 import os
+from collections.abc import Sequence
 from functools import partial
 
 import click
 
 from leopold_hooks.cli.options import harness_option, setting_option
 from leopold_hooks.cli.status_view import print_status, report_lines
+from leopold_hooks.engine.board import Board
+from leopold_hooks.engine.branch import RunBranch
 from leopold_hooks.engine.driver import check_redo, choose, drive
 from leopold_hooks.engine.dry_run import dry_run
 from leopold_hooks.engine.run import preflight
@@ -36,16 +39,15 @@ _SWITCHES = {
     ("review", False): ["--no-review"],
     ("optional", True): ["--optional"],
 }
+_WITHOUT_A_FLAG = (("review", True), ("optional", False))
 
 
 def _flags_to_repeat(given: Settings, standing: Settings) -> list[str]:
     """The flags for what this run was given beyond GUARDRAILS.md, by flag or by variable."""
     flags = []
     for key in _SETTINGS_WITH_FLAGS:
-        if (value := getattr(given, key)) != getattr(standing, key) and (key, value) != (
-            "review",
-            True,
-        ):
+        value = getattr(given, key)
+        if value != getattr(standing, key) and (key, value) not in _WITHOUT_A_FLAG:
             flags += _SWITCHES.get((key, value)) or [f"--{key.replace('_', '-')}", _spelt(value)]
     return flags
 
@@ -67,6 +69,27 @@ def _plan_for(task: str, project: Project, settings: Settings, *, is_dry: bool) 
         )
 
 
+def _select(board: Board, redo: Sequence[str], only: str | None) -> tuple[list[int], list[str]]:
+    """Apply `--only`. Returns the items of `--redo`, and the flag that repeats the choice."""
+    again = [item for text in redo for item in board.items_among(read_ranges(text, "--redo"))]
+    numbers = [item.index for item in again]
+    check_redo(board, numbers)
+    if only is None:
+        return numbers, []
+    chosen = board.items_among(read_ranges(only, "--only")) + again
+    choose(board, chosen)
+    return numbers, ["--only", as_ranges({item.index for item in chosen})]
+
+
+def _on_branch(board: Board, branch: RunBranch) -> Board:
+    if not branch.exists:
+        branch.create(board.path, board.settings.worktree_setup)
+        board = Board(branch.project, branch.counterpart(board.path), board.settings)
+    board.is_elsewhere = True
+    click.echo(f"Running on the branch {branch.name}, in {branch.project.root}")
+    return board
+
+
 @click.command("run")
 @click.option("--plan", metavar="PATH", help="A plan other than .leopold/PLAN.md.")
 @click.option(
@@ -85,6 +108,7 @@ def _plan_for(task: str, project: Project, settings: Settings, *, is_dry: bool) 
 @setting_option("--shape", metavar="auto|box|section|id|list", help="How boxes form tasks.")
 @click.option("--optional", is_flag=True, default=None, help="Run the optional tasks too.")
 @click.option("--only", metavar="3,5-8", help="Run these items, and no others.")
+@click.option("--worktree", metavar="NAME", help="Run on a new branch, in a worktree of its own.")
 @click.option("--fresh", is_flag=True, help="Archive the records and the bus first. Ticks stay.")
 @click.option("--redo", metavar="N", multiple=True, help="Do item N again, or several: 3,5-8.")
 @click.option("--dry-run", "is_dry", is_flag=True, help="Show what would run, and run nothing.")
@@ -97,6 +121,7 @@ def command(
     ask: bool,
     no_review: bool,
     fresh: bool,
+    worktree: str | None,
     only: str | None,
     redo: tuple[str, ...],
     is_dry: bool,
@@ -120,6 +145,9 @@ def command(
             "--task makes a plan of its own: drop --plan, --only, --redo and --assume."
         )
     project = project_for_plan(plan)
+    branch = RunBranch(project, worktree) if worktree is not None else None
+    if branch and branch.exists:
+        project, plan = branch.project, plan and branch.counterpart(plan)
     is_task = task is not None or is_task_plan(project, plan or project.plan)
     flags |= {"on_failure": flags["on_failure"] or "continue"} if is_task else {}
     flags |= {"autonomy": "ask"} if ask else {}
@@ -131,23 +159,24 @@ def command(
     if task is not None and not (plan := _plan_for(task, project, settings, is_dry=is_dry)):
         return 0
     board = preflight(project, os.path.abspath(plan or project.plan), settings)
-    again = [item.index for text in redo for item in board.items_among(read_ranges(text, "--redo"))]
-    check_redo(board, again)
-    if only is not None:
-        chosen = board.items_among(read_ranges(only, "--only"))
-        choose(board, [*chosen, *map(board.item, again)])
-        repeated += ["--only", as_ranges(item.index for item in chosen)]
+    again, choice = _select(board, redo, only)
     if is_dry:
         unticked = [item.index for item in board.items if fresh and not item.done]
         click.echo("\n".join(dry_run(board, assume, [*again, *unticked])))
         return 0
+    if branch:
+        board = _on_branch(board, branch)
     with Terminal() as terminal:
         if settings.external != "hold":
             terminal.say(NOT_HOLDING, "yellow")
-        end, message = drive(board, settings, terminal, flags=repeated, fresh=fresh, redo=again)
+        end, message = drive(
+            board, settings, terminal, flags=repeated + choice, fresh=fresh, redo=again
+        )
     click.echo()
     if is_task:
         click.echo("\n".join(report_lines(board)))
     print_status(run_status(board))
+    if branch:
+        click.echo(f"The work is on the branch {branch.name}, in {branch.project.root}")
     click.echo(one_line(message), err=bool(end.exit_status))
     return end.exit_status

@@ -13,6 +13,7 @@ from leopold_hooks.parsing.plan.model import Item
 from leopold_hooks.parsing.plan.placeholders import fill_placeholders
 from leopold_hooks.parsing.text import one_line
 from leopold_hooks.prompt_text import bullets, fenced, paragraphs, section
+from leopold_hooks.store.plan_file import DOCUMENT_TYPES
 from leopold_hooks.store.project import FOLDER
 
 # In characters.
@@ -26,7 +27,6 @@ _DEPENDENCIES = 8
 _LATEST = 5
 _OUTSIDE = 25
 _DOCUMENTS = 30
-_DOCUMENT_TYPES = (".md", ".markdown", ".rst", ".txt", ".yaml", ".yml", ".json")
 
 
 def _quoted(text: str, limit: int) -> str:
@@ -155,7 +155,7 @@ def _documents(board: Board) -> str:
         os.path.relpath(path, plan.parent)
         for pattern in patterns
         for path in sorted(plan.parent.glob(pattern))
-        if path.suffix.lower() in _DOCUMENT_TYPES and path != plan
+        if path.suffix.lower() in DOCUMENT_TYPES and path != plan
     )
     names = list(islice((one_line(n) for n in found if "/." not in f"/{n}"), _DOCUMENTS))
     return (

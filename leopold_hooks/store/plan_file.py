@@ -13,6 +13,8 @@ if TYPE_CHECKING:
 
     from leopold_hooks.store.project import Project
 
+#: Of the files beside a plan that may hold its specification or design.
+DOCUMENT_TYPES = (".md", ".markdown", ".rst", ".txt", ".yaml", ".yml", ".json")
 MAX_MEBIBYTES = 16
 MAX_BYTES = MAX_MEBIBYTES << 20
 

@@ -58,3 +58,10 @@ def give_new_settings(project: Project) -> None:
     """Give a makeshift project what `init` sets for a new one, unless it has settings."""
     if is_makeshift(project) and not os.path.lexists(project.path(GUARDRAILS)):
         write_atomic(project.path(GUARDRAILS), _guardrails(with_defaults=False).encode())
+
+
+def persons_files(project: Project) -> list[str]:
+    """The files in `.leopold/` that the person writes, unlike those that a run does."""
+    patterns = (*_BRIEF, _IGNORE, "plans/*", "decisions/*.json")
+    found = (path for pattern in patterns for path in Path(project.path()).glob(pattern))
+    return [str(path) for path in found if path.is_file()]
