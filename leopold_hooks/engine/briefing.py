@@ -12,7 +12,7 @@ from leopold_hooks.parsing.failing_tests import may_end_red
 from leopold_hooks.parsing.plan.model import Item
 from leopold_hooks.parsing.plan.placeholders import fill_placeholders
 from leopold_hooks.parsing.text import one_line
-from leopold_hooks.prompt_text import bullets, fenced, paragraphs, section
+from leopold_hooks.prompt_text import bullets, fenced, paragraphs, section, template
 from leopold_hooks.store.plan_file import DOCUMENT_TYPES
 from leopold_hooks.store.project import FOLDER
 
@@ -27,6 +27,7 @@ _DEPENDENCIES = 8
 _LATEST = 5
 _OUTSIDE = 25
 _DOCUMENTS = 30
+_HEADINGS = 15
 
 
 def _quoted(text: str, limit: int) -> str:
@@ -103,29 +104,54 @@ def asks_for_failing_test(board: Board, job: Job) -> bool:
     return may_end_red(steps, board.tasks.lead_in(item)[:_LEAD_IN])
 
 
-def describe_plan(board: Board) -> str:
+def _plan_path(board: Board, job: Job) -> Path:
+    """The plan in the item's own work tree, so that nothing leads its agent out of there."""
+    copy = job.cwd / board.folder.plan
+    is_current = job.is_in_worktree and f"{FOLDER}/" not in board.folder.plan and copy.is_file()
+    return Path(os.path.normpath(copy) if is_current else board.path)
+
+
+def _closing_headings(board: Board) -> str:
+    """Notes often stand below the tasks, where the preamble does not show them."""
+    last = board.items[-1].span[1] if board.items else 0
+    later = [heading for heading in board.plan.headings if heading.line > last][:_HEADINGS]
+    names = "; ".join(f"{one_line(heading.text, 80)} (line {heading.line})" for heading in later)
+    return f"Below its items it has these sections, to read as you need: {names}." if later else ""
+
+
+def describe_plan(board: Board, job: Job) -> str:
     """The plan's path and its preamble."""
     preamble = _quoted(board.tasks.text_of((1, board.tasks.preamble_end)), _PREAMBLE)
-    place = f"This item is from {board.path}."
-    return section("The plan", paragraphs(f"{place} It begins:", preamble) if preamble else place)
+    return section(
+        "The plan",
+        paragraphs(
+            f"This item is from {_plan_path(board, job)}",
+            preamble and f"It begins:\n\n{preamble}",
+            _closing_headings(board),
+        ),
+    )
 
 
 def _outline(board: Board, item: Item) -> str:
-    items, status = board.items, board.routing.status
+    items = board.items
     if len(items) == 1:
         return ""
     place = items.index(item)
     first, last = max(place - _OUTLINE_EACH_WAY, 0), place + _OUTLINE_EACH_WAY + 1
 
+    def state(each: Item) -> str:
+        if each is item:
+            return "yours"
+        return (
+            "not in this run" if each.index in board.left_out else board.routing.status[each.index]
+        )
+
     def others(hidden: list[Item], where: str) -> list[str]:
-        counts = Counter(status[each.index] for each in hidden)
+        counts = Counter(map(state, hidden))
         tally = ", ".join(f"{count} {state}" for state, count in counts.items())
         return [f"({len(hidden)} {where}: {tally})"] if hidden else []
 
-    rows = [
-        f"{each.index}. [{'yours' if each is item else status[each.index]}] {title(each)}"
-        for each in items[first:last]
-    ]
+    rows = [f"{each.index}. [{state(each)}] {title(each)}" for each in items[first:last]]
     return "\n".join([*others(items[:first], "earlier"), *rows, *others(items[last:], "later")])
 
 
@@ -144,13 +170,13 @@ def _summaries(board: Board, item: Item) -> str:
     )
 
 
-def _documents(board: Board) -> str:
+def _documents(board: Board, job: Job) -> str:
     """The files that may hold the plan's specification or design."""
-    plan = Path(board.path)
+    plan = _plan_path(board, job)
     if plan.parent.name == FOLDER or f"{FOLDER}/runs/" in board.folder.plan:
         return ""
     # A folder of the plan's own holds its subfolders too, unlike the project's root.
-    patterns = ["*"] if plan.parent == Path(board.project.root) else ["*", "*/*", "*/*/*"]
+    patterns = ["*"] if "/" not in board.folder.plan else ["*", "*/*", "*/*/*"]
     found = (
         os.path.relpath(path, plan.parent)
         for pattern in patterns
@@ -176,8 +202,9 @@ def describe_surroundings(board: Board, job: Job) -> str:
     if (item := _current(board, job)) is None:
         return ""
     return paragraphs(
+        template("worktree", folder=job.cwd) if job.is_in_worktree else "",
         section("Outline", _outline(board, item)),
         section("What earlier items did", _summaries(board, item)),
-        section("Documents beside the plan", _documents(board)),
+        section("Documents beside the plan", _documents(board, job)),
         section("Boxes outside every item", _outside(board)),
     )

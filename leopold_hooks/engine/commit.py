@@ -25,7 +25,7 @@ from leopold_hooks.git.trees import (
     staged_tree,
     tree_with,
 )
-from leopold_hooks.parsing.subjects import subject_for
+from leopold_hooks.parsing.subjects import first_sentence, subject_for
 from leopold_hooks.parsing.text import name_files, one_line
 from leopold_hooks.store.journal import log_event
 from leopold_hooks.store.records import ItemRecord
@@ -51,7 +51,9 @@ def commit_message(board: Board, record: ItemRecord, log: Sequence[str]) -> str:
     if item and item.command:
         subject = subject_for([f"Run {item.command}"], log)
     else:
-        subject = subject_for([record.subject] if record.subject else [gist, record.summary], log)
+        subject = subject_for(
+            [record.subject] if record.subject else [gist, first_sentence(record.summary)], log
+        )
     body = [part for part in (text, record.summary) if part.casefold() not in subject.casefold()]
     return "\n\n".join(
         [

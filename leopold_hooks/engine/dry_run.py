@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from leopold_hooks.decisions.effort import effort_by_keywords
 from leopold_hooks.engine.board import Board, gist, title
-from leopold_hooks.engine.status import why_left_out, why_open, why_skipped
+from leopold_hooks.engine.status import left_to_person, why_left_out, why_open, why_skipped
 from leopold_hooks.errors import InputError
 from leopold_hooks.graph.route import Routing, Status
 from leopold_hooks.graph.simulate import Assumed, Step, simulate
@@ -60,7 +60,8 @@ def _describe_sessions(items: list[Item], board: Board) -> str:
     charter = brief_text(board.project, "CHARTER.md")
     reviewed = [item for item in agents if item.traits.is_work and board.settings.review]
     reviews = sum(1 + effort_by_keywords(gist(item), charter).critical for item in reviewed)
-    total = len(agents) + reviews
+    if not (total := len(agents) + reviews):
+        return "Expect no session."
     return (
         f"Expect {total} {'session' if total == 1 else 'sessions'}: {len(agents)} to work and "
         f"{reviews} to review, and more for each review round or attempt that is repeated."
@@ -85,6 +86,9 @@ def dry_run(board: Board, assume: Sequence[str], reopened: Iterable[int]) -> lis
         "Would be stranded": [
             f"{item.index}. {title(item)}  ({why_open(routing, item)})"
             for item in routing.having(Status.OPEN)
+        ],
+        "Left to you": [
+            f"line {x.line}: {x.text}  ({x.reason})" for x in left_to_person(board.tasks)
         ],
         "Assumed in vain, since it would not run": [f"item {n}" for n in sorted(unused)],
     }

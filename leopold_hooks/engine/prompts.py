@@ -114,7 +114,7 @@ def item_prompt(board: Board, job: Job, checks: Sequence[str]) -> str:
         describe_task(board, job),
         _history(board, job),
         _describe_revision(board, job),
-        describe_plan(board),
+        describe_plan(board, job),
         "" if traits.amends_plan else describe_surroundings(board, job),
         describe_brief(board.project),
         section("The diff", _run_diff(board, job)) if traits.judges_diff else "",

@@ -95,7 +95,7 @@ class Reviewer:
         if effort.critical:
             panel.append(["security"])
         material = {
-            "plan": describe_plan(board),
+            "plan": describe_plan(board, job),
             "item": describe_task(board, job),
             "claim": claim,
             "earlier": section("What the last round asked for", bullets(self._findings)),

@@ -42,6 +42,12 @@ def _is_usual(habits: Sequence[bool]) -> bool:
     return Counter(habits)[True] * 2 > len(habits)
 
 
+def first_sentence(summary: str) -> str:
+    """Empty if it is too short to say what was done."""
+    sentence = re.split(_CLAUSE_ENDS[0], summary, maxsplit=1)[0]
+    return sentence if len(sentence.split()) > 2 else ""
+
+
 def subject_for(candidates: Sequence[str], log: Sequence[str]) -> str:
     """A subject from the first candidate that fits whole, or else from the first one, shortened.
 

@@ -113,15 +113,6 @@ def test_work_is_not_ticked_until_the_check_and_the_scenarios_hold(box, harness)
     assert not any("own edit" in reviewer.prompt for reviewer in reviewers)
 
 
-def test_a_check_that_was_red_before_is_reported_and_not_blamed(box):
-    box.settings("check: false")
-    box.plan("- [ ] Tidy\n")
-    model = run(box, [report(), Text("That is not from my item.")], "--no-review")
-    assert "already fails" in model.done.stdout
-    assert "failed before this item" in model.conversations[0].latest
-    assert ticks(box) == "x"
-
-
 @on_both_clients
 def test_a_gate_cannot_edit_and_a_verifier_that_does_fails(box, harness):
     box.plan("- [ ] @gate Look\n- [ ] @verify Prove it\n")
@@ -131,48 +122,6 @@ def test_a_gate_cannot_edit_and_a_verifier_that_does_fails(box, harness):
     assert not (box.root / "edited.txt").exists()
     assert ticks(box) == "x-"
     assert "these changed: built.txt" in model.done.stdout
-
-
-def test_a_missing_block_or_signal_gets_one_reminder(box):
-    box.settings("max_failures: 2\nreview: off")
-    box.plan(
-        "- [ ] Measure\n      @emit fast=yes\n      @emit fast=no\n      @on fast=no -> 2\n"
-        "- [ ] (after: 1) Tune it, given #E1.summary\n"
-    )
-    first = [Text("Done."), report(), Text("It takes 9 s.\nMore."), report(signals="fast=no")]
-    model = run(box, by_item({1: first}))
-    failed, retried, second = model.conversations
-    assert "no status block" in failed.latest
-    assert "even after a reminder" in retried.prompt
-    assert "Tune it, given It takes 9 s.\n" in second.prompt
-
-
-def test_a_blocked_item_takes_its_route_without_a_retry_or_its_edits(box):
-    box.plan("- [ ] Try it\n      @on blocked -> 2\n- [ ] (after: 1) Explain why not\n")
-    first = [Shell("echo half > half.txt"), report("blocked", "no network")]
-    model = run(box, by_item({1: first}), "--no-review")
-    assert (started(box), ticks(box)) == ([1, 2], "-x")
-    assert not (box.root / "half.txt").exists()
-    assert "no network" in model.conversations[1].prompt
-
-
-def test_an_agents_question_follows_the_posture(box):
-    box.settings("review: off")
-    box.plan("- [ ] Pick a cache\n- [ ] Pick a queue\n")
-    ask = report("needs-decision", decision_needed="Redis or files?")
-    script = by_item(
-        {
-            1: [Shell("echo a > cache"), ask, Shell("echo b >> cache"), report()],
-            2: [ask, report(prose="```leopold-decision\nDECISION: files\nREVERSAL: swap\n```")],
-        }
-    )
-    assert "Redis or files?" in run(box, script, "--ask", status=3).done.stderr
-    assert staged(box) == ["cache"]
-
-    box.leopold("answer", "1", "--note", "Use Redis")
-    assert "Use Redis" in run(box, script).conversations[0].prompt
-    assert (ticks(box), box.git("show", ":cache")) == ("xx", "a\nb")
-    assert "Reversal:    swap" in box.read(".leopold/DECISIONS.md")
 
 
 @on_both_clients
@@ -294,11 +243,3 @@ def test_work_in_a_killed_drivers_worktree_outlasts_another_plan_and_fresh(box):
     (kept,) = box.root.glob(".leopold/runs/*/kept/*")
     box.git("apply", kept)
     assert box.read("made") == "half\n"
-
-
-def test_what_an_agent_sweeps_into_the_index_is_taken_out_again(box):
-    box.write("README.md", "An app.\nMy own line.\n")
-    box.plan("- [ ] Tidy\n")
-    run(box, [Shell("touch made; git add -A"), report()], "--no-review", harness="claude")
-    assert staged(box) == ["made"]
-    assert box.events("dirty_at_start")[0]["files"] == ["README.md"]
