@@ -58,16 +58,15 @@ def _names_git(script: str) -> bool:
 
 
 def _git_inside(command: Command) -> str:
-    """The git command among the words of an unknown program, which may well be a wrapper."""
+    """The git commands among the words of an unknown program, which may well be a wrapper."""
     if is_known(command.program) or takes_paths(command.program):
         return ""
-    words = command.words
-    for at, (word, following) in enumerate(pairwise(words)):
+    pairs = list(pairwise(command.words))
+    scripts = [text for option, text in pairs if option in _SCRIPT_OPTIONS and text[:4] == "git "]
+    for at, (word, following) in enumerate(pairs):
         if at and word.rpartition("/")[2] == "git" and UNKNOWN not in following:
-            return " ".join(map(quote, words[at:]))
-        if word in _SCRIPT_OPTIONS and following.startswith("git "):
-            return following
-    return ""
+            return "\n".join([*scripts, " ".join(map(quote, command.words[at:]))])
+    return "\n".join(scripts)
 
 
 def _path_like(command: Command) -> list[str]:

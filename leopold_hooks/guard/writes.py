@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+from itertools import pairwise
 
 from leopold_hooks.git.intent.call import GitCall
 from leopold_hooks.harness.payloads import patched_paths
@@ -62,7 +63,6 @@ _EDITORS = {
 _WITH_OUTPUT = {
     "curl": "o,output-dir,output= H= d= X= u= w= A=",
     "sort": "o,output=",
-    "ssh-keygen": "f,output= t= N= C= b=",
     "unzip": "d,output=",
     "wget": "O,output-document,P,directory-prefix,output=",
 }
@@ -71,12 +71,18 @@ _ONLY_PRINTS = {
     **dict.fromkeys(("bunzip2", "bzip2", "gunzip", "gzip", "xz"), "c stdout l list t test"),
     "patch": "dry-run",
     "rsync": "n dry-run list-only",
-    "ssh-keygen": "l y F",
+    "ssh-keygen": "l y F h help",
 }
 _GIT = "output= e,edit b,branch= o,origin= c,config= j,jobs= depth= filter= reference= template="
+_COMPILERS = ("cc", "clang", "g++", "gcc", "go", "rustc")
 _COPIERS = ("cp", "install", "ln", "mv", "rsync")
 _REMOVERS = ("rm", "rimraf", "trash", "trash-put")
 _WILDCARD = re.compile(r"(\*\*|\*|\?|\[[!^]?\]?[^]]*\])")
+_LITERAL = r"""\((?:os\.path\.expanduser\()?['"]([~/.][^'"\n]{0,300})['"]\)?"""
+_WRITING_CALL = (
+    r"(?:shutil\.rmtree|os\.remove|os\.unlink|\.rmSync|\.unlinkSync|\.writeFileSync"
+    rf"""|FileUtils\.rm_rf){_LITERAL}|\bopen{_LITERAL}, ?['"][wa]"""
+)
 _MAX_WILDCARDS = 6
 _LONGEST_PATH = 4096
 
@@ -147,24 +153,44 @@ def writes_of(command: Command) -> list[Write]:
     if program in _REMOVERS:
         options = Options("r,R,recursive", arguments)
         return _removals(command, options.operands, options.has("recursive") or program != "rm")
-    words = command.writes
     if program in _ONLY_PRINTS and Options("e=", arguments).has(*_ONLY_PRINTS[program].split()):
         return []
     if program in _WRITERS:
         return _written(command, Options(_WRITERS[program][0], arguments))
+    words = [word for word in _outputs(command) if not word.startswith(NOT_FILES)]
+    return [Write(real_path(command.cwd, word)) for word in words]
+
+
+def _outputs(command: Command) -> list[str]:
+    program, arguments = command.program, command.words[1:]
     if program in _EDITORS:
-        words = _edited(program, Options(_EDITORS[program], arguments))
-    elif program == "git":
-        words = _written_by_git(GitCall(command))
-    elif program == "tar":
-        words = _written_by_tar(arguments)
-    elif program in _WITH_OUTPUT:
-        words = Options(_WITH_OUTPUT[program], arguments).values.get("output", [])
-    elif program == "dd":
-        words = [word.removeprefix("of=") for word in arguments if word.startswith("of=")]
-    elif program == "apply_patch":
-        words = list(patched_paths("\n".join([*arguments, command.stdin])))
-    return [Write(real_path(command.cwd, word)) for word in words if not word.startswith(NOT_FILES)]
+        return _edited(program, Options(_EDITORS[program], arguments))
+    if program in _WITH_OUTPUT:
+        return Options(_WITH_OUTPUT[program], arguments).values.get("output", [])
+    if program in _COMPILERS:  # their options are no bundles of letters
+        return [path for option, path in pairwise(arguments) if option == "-o"]
+    match program:
+        case "apply_patch":
+            return list(patched_paths("\n".join([*arguments, command.stdin])))
+        case "dd":
+            return [word.removeprefix("of=") for word in arguments if word.startswith("of=")]
+        case "git":
+            return _written_by_git(GitCall(command))
+        case "ssh-keygen":
+            named = Options("f= t= N= C= b= R=", arguments).value("f")
+            return [named or os.path.expanduser("~/.ssh")]
+        case "tar":
+            return _written_by_tar(arguments)
+    return command.writes
+
+
+def writes_of_inline_code(command: Command) -> list[Write]:
+    """The plainest in `python -c`, `node -e` and their heredocs: a call with a literal path."""
+    if not command.program.startswith(("python", "node", "ruby")):
+        return []
+    code = "\n".join([*command.words[1:], command.stdin])
+    paths = [os.path.expanduser("".join(found)) for found in re.findall(_WRITING_CALL, code)]
+    return [Write(real_path(command.cwd, path)) for path in dict.fromkeys(paths)]
 
 
 def takes_paths(program: str) -> bool:
@@ -213,6 +239,8 @@ def _removals(command: Command, words: list[str], is_deep: bool) -> list[Write]:
 
 def _written(command: Command, options: Options) -> list[Write]:
     program, words = command.program, options.operands
+    if program == "chmod" and not options.values.keys() & {*"rwx", "reference"}:
+        words = words[1:]  # the mode, unless it was read as an option, as `-x` is
     targets = options.values.get("target-directory") or words[_WRITERS[program][1]]
     paths = [
         # `ln -sf` replaces a link, and leaves alone what it pointed to.

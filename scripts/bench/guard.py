@@ -4,6 +4,9 @@
     npm install --prefix /tmp/peer cc-safety-net
     .venv/bin/python scripts/bench/guard.py --peer /tmp/peer/node_modules/.bin/cc-safety-net
 
+With `--lines FILE` it times the first 200 `command`s of a JSON Lines file instead. They are put to
+the guard, and never run.
+
 Every row runs once in each round, in a shuffled order, so the machine's noise hits all alike.
 """
 
@@ -20,6 +23,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 GUARD = [str(Path(sys.executable).with_name("leopold-guard"))]
+BASELINE = [sys.executable, "-c", "import json"]
 READ_ONLY = "git status --short && git diff --stat | head -20"
 HEREDOC = (
     "cat <<EOF\n" + "It's one line of a long text about $HOME and git push.\n" * 18_200 + "EOF"
@@ -32,6 +36,7 @@ COMMANDS = {
     "refused discard": ("git reset --hard", True),
 }
 EDITED_FILES = 20
+LINES = 200
 
 
 @dataclass
@@ -40,7 +45,7 @@ class Row:
     argv: list[str]
     repository: Path
     command: str = ""
-    is_refused: bool = False
+    is_refused: bool | None = False  # None for either
     seconds: list[float] = field(default_factory=list)
 
     def run(self, env):
@@ -59,7 +64,7 @@ class Row:
             self.argv, input=stdin, cwd=self.repository, env=env, capture_output=True, check=True
         )
         self.seconds.append(time.perf_counter() - started)
-        if (b'"deny"' in done.stdout) != self.is_refused:
+        if self.is_refused not in (None, b'"deny"' in done.stdout):
             raise SystemExit(f"{self.name}: wrong verdict: {done.stdout!r}")
 
 
@@ -75,7 +80,7 @@ def make_repository(folder, files, env):
         path.write_text(f"{path.name} was edited\n")
     (folder / ".leopold").mkdir()
     (folder / ".leopold/.gitignore").write_text("*\n")
-    (folder / ".leopold/GUARDRAILS.md").write_text("# Guardrails\n\n- max_iterations: 50\n")
+    (folder / ".leopold/GUARDRAILS.md").write_text("# Guardrails\n\n- external: hold\n")
     (folder / ".leopold/state.json").write_text('{"active": true}')
     return folder
 
@@ -83,7 +88,7 @@ def make_repository(folder, files, env):
 def make_rows(scratch, env, peer):
     small = make_repository(scratch / "small", 100, env)
     large = make_repository(scratch / "large", 20_000, env)
-    rows = [Row("python -c 'import json'", [sys.executable, "-c", "import json"], small)]
+    rows = [Row("python -c 'import json'", BASELINE, small)]
     for size, repository in (("100", small), ("20,000", large)):
         rows += [
             Row(f"{name}, {size} files", GUARD, repository, command, is_refused)
@@ -97,14 +102,34 @@ def make_rows(scratch, env, peer):
     return rows
 
 
+def time_lines(path, scratch, env):
+    """Each line takes turns with the baseline, three times, and counts with its median."""
+    small = make_repository(scratch / "small", 100, env)
+    cases = map(json.loads, path.read_text().splitlines()[:LINES])
+    lines = [case["command"].replace("/home/user/project", str(small)) for case in cases]
+    pairs = [(Row("", BASELINE, small), Row("", GUARD, small, line, None)) for line in lines]
+    for pair in pairs * 3:
+        for row in pair:
+            row.run(env)
+    baseline, mean = (
+        statistics.mean(statistics.median(row.seconds) for row in rows)
+        for rows in zip(*pairs, strict=True)
+    )
+    print(f"mean of {len(lines)} lines: {mean * 1000:.1f} ms, {mean / baseline:.2f} x")
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--peer", help="the path of the cc-safety-net program")
+    parser.add_argument("--lines", type=Path, help="a file of commands to time instead")
     parser.add_argument("--rounds", type=int, default=30)
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         scratch = Path(folder).resolve()
         env = {"PATH": os.environ["PATH"], "HOME": str(scratch), "LANG": "C.UTF-8"}
+        if arguments.lines:
+            time_lines(arguments.lines, scratch, env)
+            return
         rows = make_rows(scratch, env, arguments.peer)
         shuffler = random.Random(0)
         for _ in range(1 + arguments.rounds):  # the first round fills the caches

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable, Iterator
-from itertools import pairwise
+from itertools import pairwise, takewhile
 
 from leopold_hooks.guard.external.table import Row
 from leopold_hooks.parsing.shell.command import UNKNOWN, Command
@@ -19,7 +19,9 @@ _TAKE_NONE = """
 _THIS_MACHINE = (
     "localhost *.localhost 0.0.0.0 ::1 :: host.docker.internal localhost.localstack.cloud"
 )
-_LOCAL_CLUSTERS = "minikube docker-desktop rancher-desktop orbstack colima kind-* k3d-* local"
+LOCAL_CONTEXTS = """
+    local minikube docker-desktop desktop-* rancher-desktop orbstack colima* kind-* k3d-*
+"""
 _MOST_READINGS = 8
 
 
@@ -91,6 +93,11 @@ class Arguments:
         for word in self._leading[:_MOST_READINGS]:
             yield [word, *self.words]
 
+    @property
+    def last_before_options(self) -> str:
+        start = self.own.index(self.words[0]) if self.words else 0
+        return ["", *takewhile(lambda word: not word.startswith("-"), self.own[start:])][-1]
+
     def has(self, pattern: str) -> bool:
         """Whether an option fits: whole, by its name, or as one letter of a bundle."""
         letters = {choice[1] for choice in pattern.split("|") if len(choice) == 2}
@@ -138,22 +145,23 @@ class Arguments:
         is_local_by_default = "default" in self._row.fields
         targets = self.values(*names)
         if is_local_by_default:
-            targets += self._connection_strings()
+            targets += self._connection_strings(has_host=bool(targets))
         variables = [name[1:] for name in names if name.startswith("$")]
         set_to = (self.command.env.get(name, os.environ.get(name)) for name in variables)
         targets = targets or [value for value in set_to if value]
         if not targets:
             return is_local_by_default
-        return all(is_loopback(target) or fits_any(target, _LOCAL_CLUSTERS) for target in targets)
+        return all(is_loopback(target) or fits_any(target, LOCAL_CONTEXTS) for target in targets)
 
-    def _connection_strings(self) -> list[str]:
+    def _connection_strings(self, *, has_host: bool) -> list[str]:
         """A URL, `host=…`, or a variable that stands where a database is named."""
         named = [*self.words[:1], *self.values("-d", "--dbname")]
         urls = [word.rpartition("=")[2] if word[:1] == "-" else word for word in self.own]
         found = [url for url in urls if "://" in url and " " not in url and "sqlite" not in url]
+        may_be_url = not has_host and "_NAME" not in self.command.source  # as in `$DB_NAME`
         for word in named:
             found += [part[5:] for part in word.split() if part.startswith("host=")]
             is_address = self.program.startswith(("mongo", "cqlsh")) and "." in host_of(word)
-            if word == UNKNOWN or (is_address and not word.endswith(".js")):
+            if (word == UNKNOWN and may_be_url) or (is_address and not word.endswith(".js")):
                 found.append(word)
         return found

@@ -2,16 +2,23 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable
 
 from leopold_hooks.guard.external import databases, web
-from leopold_hooks.guard.external.arguments import Arguments, fits_any, host_of, is_loopback
+from leopold_hooks.guard.external.arguments import (
+    LOCAL_CONTEXTS,
+    Arguments,
+    fits_any,
+    host_of,
+    is_loopback,
+)
 from leopold_hooks.guard.external.names import says_ship
 from leopold_hooks.parsing.shell.command import UNKNOWN
 from leopold_hooks.parsing.shell.options import Options
 
 _BEFORE_A_SCRIPT = ("run", "run-script", "task", "r", "workspaces", "foreach")
-_TRANSFERS = ("cp", "copy", "copyto", "sync", "rsync", "mirror")
+_TRANSFERS = ("cp", "copy", "copyto", "sync", "rsync", "mirror", "scp")
 _SSH = "B= b= c= D= E= e= F= I= i= J= L= l= m= O= o= P= p= Q= R= S= W= w="
 _RSYNC = (
     "e,rsh= n,dry-run f,filter= exclude= include= exclude-from= files-from= port= chmod= chown="
@@ -44,15 +51,33 @@ def _registry(arguments: Arguments) -> bool | None:
 
 
 def _transfer(arguments: Arguments) -> bool | None:
-    """A copy out of a cloud's storage, into a folder here, only reads."""
-    words = arguments.words + [word for word in arguments.doubtful if "://" in word]
-    if not any(word in _TRANSFERS for word in words[:3]):
+    """A copy from a cloud or a cluster into a folder here only reads."""
+    verb = next((word for word in arguments.words[:3] if word in _TRANSFERS), "")
+    after = arguments.own[arguments.own.index(verb) + 1 :] if verb else []
+    places = [word for word in after if word in arguments.words or word in arguments.doubtful]
+    if len(places) < 2:
         return None
-    places = [word for word in arguments.own if word in words or word.startswith((".", "/"))]
-    destination = places[-1]
     if arguments.program in ("mc", "mcli"):  # its remotes look like folders
-        return "/" in destination and not destination.startswith((".", "/"))
-    return ":" in destination.partition("/")[0] or destination.startswith(UNKNOWN)
+        return "/" in places[-1] and not places[-1].startswith((".", "/"))
+    is_remote = [":" in place.partition("/")[0] or place[:1] == UNKNOWN for place in places]
+    is_download = ":" in places[0] and not any(is_remote[1:])
+    return False if is_download else None
+
+
+def _daemon(arguments: Arguments) -> bool | None:
+    """Docker works on this machine, unless it is pointed at another."""
+    options = Options("H,host= c,context= l= f= p= config=", arguments.given, in_order=True)
+    env = {**os.environ, **arguments.command.env}
+    host = options.value("host") or env.get("DOCKER_HOST", "")
+    context = options.value("context") or env.get("DOCKER_CONTEXT") or "default"
+    return False if is_loopback(host) and fits_any(context, f"default {LOCAL_CONTEXTS}") else None
+
+
+def _every_container(arguments: Arguments) -> bool | None:
+    """`docker rm $(docker ps -aq)` takes those of the person's other projects too."""
+    listing = arguments.command.source.partition(f"$({arguments.program} ps ")[2].partition(")")[0]
+    takes_all = listing and {*listing.split()} <= {"-a", "-q", "-aq", "-qa", "--all", "--quiet"}
+    return True if takes_all and "rm" in arguments.words[:2] else None
 
 
 def _wrangler(arguments: Arguments) -> bool | None:
@@ -76,7 +101,9 @@ def _ansible(arguments: Arguments) -> bool:
 
 def _login(arguments: Arguments) -> bool:
     options = Options(
-        _SSH if "ssh" in arguments.program else "b= P= i= o= e= u=", arguments.given, in_order=True
+        _SSH if "ssh" in arguments.program else "b= P= i= o= e= w= q= p=",
+        arguments.given,
+        in_order=True,
     )
     host = options.operand(0)
     only_greets = options.has("T") and host_of(host) in _CODE_HOSTS and not options.operand(1)
@@ -108,9 +135,12 @@ def _kill(arguments: Arguments) -> bool:
 CHECKS: dict[str, Callable[[Arguments], bool | None]] = {
     "ansible": _ansible,
     "api": web.api,
+    "athena": databases.athena,
     "copy": _copy,
     "curl": web.curl,
+    "daemon": _daemon,
     "device": _device,
+    "every_container": _every_container,
     "httpie": web.httpie,
     "kill": _kill,
     "login": _login,

@@ -67,6 +67,11 @@ def _only_selects(script: str) -> bool:
     return True
 
 
+def athena(arguments: Arguments) -> bool:
+    is_query = arguments.words[:2] == ["athena", "start-query-execution"]
+    return is_query and not all(map(_only_selects, arguments.values("--query-string")))
+
+
 def mongo(arguments: Arguments) -> bool:
     scripts = arguments.values("--eval") or [arguments.command.stdin]
     return any(script == UNKNOWN or re.search(_MONGO_WRITES, script) for script in scripts)

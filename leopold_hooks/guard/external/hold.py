@@ -6,6 +6,7 @@ This is the built-in scorer. It knows level 3 of the permission catalog, and nee
 from __future__ import annotations
 
 import os
+from functools import cached_property
 
 from leopold_hooks.git.intent.call import GitCall, is_git
 from leopold_hooks.guard.external.names import SCRIPT_ENDINGS, is_shipping_script, says_harm
@@ -14,12 +15,13 @@ from leopold_hooks.guard.policy import Policy
 from leopold_hooks.guard.protected import work_tree_top
 from leopold_hooks.guard.read_only import is_read_only
 from leopold_hooks.guard.verdict import Verdict, refuse
-from leopold_hooks.guard.writes import is_traceable, real_path, writes_of
-from leopold_hooks.parsing.shell.command import UNKNOWN, Command
+from leopold_hooks.guard.writes import is_traceable, real_path, writes_of, writes_of_inline_code
+from leopold_hooks.parsing.shell.command import UNKNOWN, Command, resolve_path
 from leopold_hooks.parsing.shell.options import Options
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from leopold_hooks.guard.external.territory import Territory
     from leopold_hooks.harness.payloads import ToolCall
 
 _INTERPRETERS = "sh bash zsh dash source . python node tsx ts-node bun deno ruby perl php pwsh"
@@ -37,7 +39,7 @@ class Hold:
 
     def __init__(self, policy: Policy, cwd: str, session_id: str) -> None:
         self._root = policy.project.root if policy.project else work_tree_top(cwd) or cwd
-        self._writable = policy.settings.writable
+        self._writable = list(policy.settings.writable)
         of_item = policy.state.item_allows(session_id) if policy.state else ()
         self._allows = list(map(_rule_words, (*policy.settings.allow, *of_item)))
         self._table = Table()
@@ -46,6 +48,7 @@ class Hold:
         """The refusal of the first command that is held, or else the verdict that passed them."""
         commands = passed.commands
         changing = [command for command in commands if not is_read_only(command)]
+        self._writable += _new_worktrees(changing)
         not_allowed = [command for command in changing if not self._permits(command, commands)]
         for command in not_allowed:
             if why := self._why(command) or _why_not_kill(command, commands):
@@ -92,7 +95,8 @@ class Hold:
             for words in _spellings(command.words):
                 if why := self._why_not_run(words, command):
                     return why
-        whys = (self._why_not_at(write.path, write.is_deep) for write in writes_of(command))
+        writes = [*writes_of(command), *writes_of_inline_code(command)]
+        whys = (self._why_not_at(write.path, write.is_deep) for write in writes)
         return next(filter(None, whys), "")
 
     def _why_not_run(self, words: list[str], command: Command) -> str:
@@ -107,15 +111,31 @@ class Hold:
         return next((f"`{row.rule}`: it {row.effect}" for row in held), "")
 
     def _why_not_at(self, path: str, is_deep: bool = False) -> str:
-        if path.startswith(("/dev/tcp/localhost/", "/dev/tcp/127.")):
-            return ""
-        if UNKNOWN not in path and f"{path}/".startswith(f"{self._root}/"):
-            return ""
-        from leopold_hooks.guard.external.territory import Territory
-
-        if Territory(self._root, self._writable).has(path, is_deep=is_deep):
+        is_in_project = UNKNOWN not in path and f"{path}/".startswith(f"{self._root}/")
+        if is_in_project or self._territory.has(path, is_deep=is_deep):
             return ""
         return f"`elsewhere`: it changes {path.replace(UNKNOWN, '…')}, outside the project"
+
+    @cached_property
+    def _territory(self) -> Territory:
+        from leopold_hooks.guard.external.territory import Territory
+
+        return Territory(self._root, self._writable)
+
+
+def _new_worktrees(commands: list[Command]) -> list[str]:
+    """Those that the line adds, which git does not list yet."""
+    calls = [GitCall(command) for command in commands if is_git(command)]
+    added = [
+        (call, Options("b= B= reason=", call.arguments))
+        for call in calls
+        if call.verb == "worktree"
+    ]
+    return [
+        resolve_path(call.folder, options.operand(1))
+        for call, options in added
+        if options.operand(0) == "add" and is_traceable(call.folder + options.operand(1))
+    ]
 
 
 def _rule_words(rule: str) -> list[str]:

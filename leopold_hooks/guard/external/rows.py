@@ -13,8 +13,8 @@ _REHEARSALS = """
 #: The verbs that read, in any program.
 _READS = """
     cat describe describe-* diff download du exists explain get get-* get_* help inspect lint list
-    list-* list_* ls ps query read show show-* stat tail top validate validate-* verify view wait
-    watch whoami
+    list-* list_* ls peek ps query read show show-* stat tail top validate validate-* verify view
+    wait watch whoami
 """
 #: These read too, unless a verb follows that changes them: `logs delete`.
 _READS_OR_NAMES = """
@@ -23,10 +23,12 @@ _READS_OR_NAMES = """
 """
 #: What follows one of these is a name, even if it is `list`.
 _CHANGES = """
-    add apply archive cancel clear cp create del delete deploy destroy disable drop edit enable exec
-    import kill off on prune publish purge push put remove rename reset resize restart revoke rm
-    rollback rotate scale send set ssh start stop submit sync unset up update upgrade upload write
-    promote replace migrate attach detach kick copy mv move use transfer open-pr clean
+    add apply approve archive attach call cancel clean clear close compact copy cp create del delete
+    deploy destroy detach disable drop edit enable exec forget grant import invoke kick kill merge
+    migrate move mv off on patch promote prune publish purge push put recover remove rename renew
+    repair replace rerun resend reset resize restart restore retry revoke rm rollback rotate scale
+    send set ssh start stop submit sync transfer trigger undelete uninstall unset up update upgrade
+    upload use write
 """
 _DEEPEST_VERB = 6
 
@@ -63,22 +65,25 @@ def holds(row: Row, program: str, given: list[str], command: Command) -> bool:
         return is_named or not (check or "holds" in row.fields)
     if not (arguments.words or arguments.doubtful):
         return False  # it prints its usage
+    if row.words("verb") == ["last"]:
+        return not fits_any(arguments.last_before_options, _all_reads(row))
     return not any(_only_reads(row, words) for words in arguments.readings() if words)
 
 
+def _all_reads(row: Row) -> list[str]:
+    return [*row.words("reads"), *_READS.split(), *_READS_OR_NAMES.split()]
+
+
 def _only_reads(row: Row, words: list[str]) -> bool:
-    own = row.words("reads")
-    if "help" in (words[0], words[-1]) and not fits_any("".join(words[-2:-1]), _CHANGES):
+    if words[0] == "help":
         return True
     if position := int("".join(row.words("verb")) or 0):
-        known = [*own, *_READS.split(), *_READS_OR_NAMES.split()]
-        return len(words) < position or fits_any(words[position - 1], known)
-    may_read = False
+        return len(words) < position or fits_any(words[position - 1], _all_reads(row))
+    own, may_read = row.words("reads"), False
     for word in words[:_DEEPEST_VERB]:
-        *topics, verb = (
-            word.split(":") if word.replace(":", "").replace("-", "").isalpha() else [word]
-        )
-        if fits_any(verb, _READS) or (topics and fits_any(word, own)):
+        is_plain = word.replace(":", "").replace("-", "").isalpha()
+        verb = word.rpartition(":")[2] if is_plain else word  # as in `config:get`
+        if fits_any(verb, _READS) or (verb != word and fits_any(word, own)):
             return True
         if fits_any(verb, own) or fits_any(verb, _READS_OR_NAMES):
             may_read = True

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from functools import cached_property
 
 from leopold_hooks.guard.protected import work_tree_top
 from leopold_hooks.parsing.shell.command import UNKNOWN
@@ -22,6 +23,7 @@ _NOTES = (
 )
 #: What `mktemp` and Claude Code make in a temp folder is nobody's neighbour.
 _SCRATCH_NAMES = (TEMPORARY.partition("X")[0], "claude")
+_LOOPBACK_SOCKETS = ("/dev/tcp/localhost/", "/dev/tcp/127.")
 
 
 def _is_within(path: str, folder: str) -> bool:
@@ -45,7 +47,7 @@ def _first_line(path: str) -> str:
 
 
 class Territory:
-    def __init__(self, root: str, writable: tuple[str, ...]) -> None:
+    def __init__(self, root: str, writable: list[str]) -> None:
         self._root = os.path.realpath(root)
         self._home = _real("~")
         self._writable = writable
@@ -57,14 +59,19 @@ class Territory:
         if UNKNOWN in path:
             start, _, name = path.partition(UNKNOWN)[0].rpartition("/")
             path = os.path.join(os.path.realpath(start or "/"), name + "?")
-        if _is_within(path, self._root):
-            return True
-        return any(_is_within(path, folder) for folder in self._own_folders()) or any(
-            self._is_scratch(path, _real(folder), is_deep)
-            for folder in f"{_TEMP} {_CACHES}".split()
-            if not folder.startswith("$") or os.environ.get(folder[1:])
+        return (
+            _is_within(path, self._root)
+            or path.startswith(_LOOPBACK_SOCKETS)
+            or any(_is_within(path, folder) for folder in self._own_folders)
+            or any(self._is_scratch(path, folder, is_deep) for folder in self._scratch_folders)
         )
 
+    @cached_property
+    def _scratch_folders(self) -> list[str]:
+        folders = f"{_TEMP} {_CACHES}".split()
+        return [_real(name) for name in folders if name[0] != "$" or os.environ.get(name[1:])]
+
+    @cached_property
     def _own_folders(self) -> list[str]:
         notes = [
             f"{_real(os.environ.get(variable) or default)}/{name}"

@@ -53,6 +53,7 @@ _WRAPPERS = {
     "pnpm exec": ("", 0),
     "poetry run": ("C,directory,chdir=", 0),
     "prlimit": ("", 0),
+    "railway run": ("s,service= e,environment=", 0),
     "rtk": ("", 0),
     **dict.fromkeys(("rtk err", "rtk proxy", "rtk run", "rtk summary", "rtk test"), ("c,call=", 0)),
     "script": ("c,command,call= T,log-timing= O,log-out=", 1),

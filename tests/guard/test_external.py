@@ -1,0 +1,183 @@
+"""The rule `external`. Its lines are judged, and never run."""
+
+import json
+import os
+import sys
+
+import pytest
+
+from leopold_hooks.guard.external.checks import CHECKS
+from leopold_hooks.guard.external.names import says_harm
+from leopold_hooks.guard.external.table import Table
+from leopold_hooks.guard.external.territory import Territory
+from leopold_hooks.guard.judge import judge_command
+from tests.support.box import CHECKOUT
+from tests.support.shell_cases import CASES
+
+
+@pytest.fixture
+def holding(box, locked):
+    box.settings("external: hold\n")
+    return locked
+
+
+@pytest.mark.parametrize("name", ["external", "external-variants", "external-rare"])
+def test_holds_what_reaches_out_and_nothing_else(box, holding, name):
+    wrong = []
+    for row in map(json.loads, (CASES / f"{name}.jsonl").read_text().splitlines()):
+        line = row["command"].replace("/home/user", "~").replace("project/", "app/")
+        verdict = judge_command(line, holding.root, holding)
+        is_held = row["expect"] == "external" and not row.get("gets_through")
+        if verdict.rule != ("external" if is_held else ""):
+            wrong.append((line, verdict.rule))
+    assert wrong == []
+
+
+def test_every_row_of_the_table_is_well_formed():
+    lines = (CHECKOUT / "leopold_hooks/guard/external/programs.txt").read_text().splitlines()
+    explained = {line.split()[1] for line in lines if line.startswith("#   ")}
+    names = {name for line in lines if line[:1] not in " #[" for name in line.split()}
+    table = Table()
+    for row in (row for name in names for row in table.rows(name)):
+        assert row.rule and row.effect
+        assert row.fields.keys() <= explained
+        assert {*row.words("check")} <= CHECKS.keys()
+    assert all(map(table.rows, names))
+
+
+def test_it_needs_both_the_setting_and_the_lock(box, project, rule):
+    box.settings("external: hold\n")
+    assert rule("npm publish") == ""
+    box.write(".leopold/state.json", '{"active": true}')
+    assert rule("npm publish") == "external"
+    box.settings("")
+    assert rule("npm publish") == ""
+
+
+def test_the_refusal_cites_its_score_and_rule_and_no_way_to_lift_it(box, holding, hook):
+    line = f"cd src && gh pr create --body '{'A long story. ' * 200}'"
+    refusal = hook(command=line)
+    catalog = json.loads((CHECKOUT / "templates/decisions/permission.json").read_text())
+    question = catalog["questions"]["destructive"]["instructions"]["question"]
+    assert f'scored 3 of 3 on "{question}" by the built-in rule `code-host`' in refusal
+    assert "held for the person" in refusal
+    assert not any(word in refusal for word in ("confidence", "allow", "GUARDRAILS"))
+    [event] = box.events("guard_block")
+    assert (event["rule"], event["command"], event["cwd"]) == ("external", line, holding.root)
+
+
+def test_explain_shows_the_score_also_while_the_lock_is_off(box, project):
+    box.settings("external: hold\n")
+    assert "scored 3 of 3" in box.leopold("explain", "terraform destroy").stdout
+
+
+def test_any_other_refusal_comes_first_so_that_a_held_line_is_safe_to_paste(holding, rule):
+    assert rule("npm publish && git push --force") == "force"
+
+
+@pytest.mark.parametrize(
+    ("allowed", "line", "expected"),
+    [
+        ("gh pr create", "gh -R a/b pr create --fill", ""),
+        ("gh pr create", "gh pr merge 3", "external"),
+        ("gh pr create", "gh pr create && gh pr merge", "external"),
+        ("npm publish", "timeout 60 sh -c 'npm publish --tag next'", ""),
+        ("npm publish", "npm publish > ~/log", "external"),
+        ("twine upload", "python -m twine upload dist/*", ""),
+        ("./deploy.sh", "bash deploy.sh staging", ""),
+        ("npx wrangler deploy", "npx wrangler deploy", ""),
+        ("npx wrangler deploy", "npx wrangler delete", "external"),
+        ("git push", "git push", "push"),
+        ("git commit", "git commit -m x", "commit"),
+        ("npm publish\ndeny: npm publish", "npm publish", "custom"),
+    ],
+)
+def test_allow_lifts_the_hold_and_nothing_else(box, locked, rule, allowed, line, expected):
+    box.settings(f"external: hold\nallow: {allowed}\n")
+    assert rule(line) == expected
+
+
+def test_the_persons_own_words_are_not_held(holding):
+    def rule_for(line):
+        return judge_command(line, holding.root, holding, is_persons=True).rule
+
+    assert (rule_for("npm publish"), rule_for("npm publish && git push")) == ("", "push")
+
+
+def test_an_edit_tool_stays_inside(box, holding, hook):
+    box.settings("external: hold\nwritable: `../my site`  the docs\n")
+    box.git("worktree", "add", "-q", "../other-tree")
+    (box.root / "link").symlink_to(box.home / ".bashrc")
+    for path in ("~/.bashrc", "../sibling/a.py", "link", "~/.claude/CLAUDE.md", "../my site2/a"):
+        assert "built-in rule `elsewhere`" in hook("Write", file_path=path), path
+    patch = "*** Begin Patch\n*** Delete File: ../notes.txt\n*** End Patch"
+    assert "(external)" in hook("apply_patch", command=patch)
+    notes = "~/.claude/projects/-app/memory/MEMORY.md"
+    for path in ("a.py", "../other-tree/a.py", "../my site/a", "/var/tmp/a", "~/.cache/a", notes):
+        assert hook("Write", file_path=path) == "", path
+
+
+def test_a_worktree_that_the_line_adds_is_inside(holding, rule):
+    assert rule("git worktree add ../fix && cd ../fix && touch a && git add a") == ""
+
+
+@pytest.mark.parametrize(
+    ("root", "inside", "outside"),
+    [
+        ("/srv/app", "/tmp/build/a /tmp/job/other", "/srv/other /srv/app2"),
+        ("/tmp/job/app", "/tmp/build/a /tmp/out.log", "/tmp/job/other /tmp/job"),
+        ("/tmp/app", "/tmp/out.log /tmp/tmp.XXXXXXXXXX/a /var/tmp/b/c", "/tmp/other/a"),
+    ],
+)
+def test_a_projects_neighbours_in_a_temp_folder_are_outside(root, inside, outside):
+    os.environ["HOME"] = "/home/nobody"
+    territory = Territory(root, [])
+    paths = f"{inside} {outside}".split()
+    assert [path for path in paths if territory.has(os.path.realpath(path))] == inside.split()
+
+
+def test_an_mcp_tool_is_judged_by_the_first_verb_of_its_name():
+    harms = """
+        github__merge_pull_request slack__slack_post_message mail__sendEmail db__drop-table
+        fs__delete_file npm__publish gitlab__merge_merge_request cms__create_and_publish_page
+    """
+    others = """
+        github__get_pull_request gitlab__create_merge_request gitlab__list_merge_requests
+        mail__get_sender db__list_deleted_rows browser__drag_and_drop notion__API-post-search
+        send__echo
+    """
+    names = f"{harms} {others}".split()
+    assert [name for name in names if says_harm(f"mcp__{name}")] == harms.split()
+
+
+def test_the_permission_hook_repeats_the_refusal_and_holds_mcp_calls(box, holding):
+    box.settings("external: hold\nallow: mcp__chat__send_*\n")
+
+    def answer(tool, **arguments):
+        call = {"tool_name": tool, "tool_input": arguments, "cwd": holding.root}
+        env = {"LEOPOLD_RUN": holding.root}
+        printed = box.run("leopold-permission", stdin=json.dumps(call), env=env).stdout
+        return json.loads(printed)["hookSpecificOutput"]["decision"].get("message", "")
+
+    assert "3 of 3" in answer("Bash", command="npm publish")
+    assert "built-in rule `mcp`" in answer("mcp__github__merge_pull_request")
+    assert answer("mcp__github__get_issue") == answer("mcp__chat__send_message") == ""
+    held = [event["command"] for event in box.events("guard_block")]
+    assert held == ["npm publish", "mcp__github__merge_pull_request"]
+
+
+def test_the_rules_are_loaded_only_for_a_program_of_the_table(box, holding):
+    script = """
+import sys
+from leopold_hooks.entry.guard import reply_to
+reply_to(sys.stdin.buffer.read())
+print(*(name.rpartition(".")[2] for name in sys.modules if ".external." in name))
+"""
+
+    def loaded(line):
+        call = json.dumps({"tool_name": "Bash", "tool_input": {"command": line}})
+        return {*box.run(sys.executable, "-c", script, stdin=call).stdout.split()}
+
+    assert loaded("gh pr view 1") == set()
+    assert "rows" not in loaded("pytest -q")
+    assert "rows" in loaded("gh pr merge 1")
