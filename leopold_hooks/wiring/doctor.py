@@ -13,6 +13,7 @@ from leopold_hooks.decisions.health import decisions_health
 from leopold_hooks.errors import LeopoldError
 from leopold_hooks.git.hooks.install import hooks_status
 from leopold_hooks.git.snapshot.missed import missed_snapshots
+from leopold_hooks.guard.policy import NOT_HOLDING
 from leopold_hooks.harness.clients import NONE_INSTALLED, installed_clients, lacks, version_of
 from leopold_hooks.harness.config_files import our_hooks
 from leopold_hooks.harness.hooks import GUARD_EVENT, Json, program_of, shipped_config
@@ -267,6 +268,8 @@ def _settings(project: Project | None) -> Iterator[Check]:
         except LeopoldError as error:
             problems.append(str(error))
     yield from map(fault, problems) if problems else [ok("The settings are valid.")]
+    if project and not problems and load_settings(project, keys=["external"]).external != "hold":
+        yield note(NOT_HOLDING)
 
 
 def _decisions(site: Site) -> Iterator[Check]:

@@ -53,7 +53,11 @@ def test_it_does_not_run_and_is_listed_until_an_item_allows_it(box, harness):
 
 def test_in_a_session_allow_holds_for_its_own_item_and_session_alone(box):
     def is_held(session="mine"):
-        call = {"session_id": session, "tool_name": "Bash", "tool_input": {"command": "npm publish"}}
+        call = {
+            "session_id": session,
+            "tool_name": "Bash",
+            "tool_input": {"command": "npm publish"},
+        }
         return "(external)" in box.run("leopold-guard", stdin=json.dumps(call)).stdout
 
     box.plan(PLAN.replace("@tool npm publish --tag tool", "Announce it"))
@@ -65,7 +69,9 @@ def test_in_a_session_allow_holds_for_its_own_item_and_session_alone(box):
     assert is_held()
 
 
-@pytest.mark.parametrize(("setting", "said"), [("hold", "is held for the person"), ("off", "restraint")])
+@pytest.mark.parametrize(
+    ("setting", "said"), [("hold", "is held for the person"), ("off", "restraint")]
+)
 def test_the_agent_is_told_what_is_held_and_what_is_allowed(box, setting, said):
     box.plan(PLAN.rpartition("- [ ]")[0])
     box.settings(f"external: {setting}\nreview: off\n")

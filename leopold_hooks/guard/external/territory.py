@@ -87,6 +87,8 @@ class Territory:
             return []
         git_dir = os.path.join(top, _first_line(f"{top}/.git").removeprefix("gitdir: ") or ".git")
         common = os.path.realpath(os.path.join(git_dir, _first_line(f"{git_dir}/commondir")))
+        if not os.path.exists(f"{common}/HEAD"):  # a sandbox may leave an empty `.git` behind
+            return []
         listed = f"{common}/worktrees"
         links = [
             os.path.join(listed, name, link)
