@@ -4,7 +4,6 @@ import re
 from collections import defaultdict
 from dataclasses import dataclass
 from itertools import takewhile
-from textwrap import dedent
 
 from leopold_hooks.graph.structure import Structure
 from leopold_hooks.graph.tasks import Tasks
@@ -38,15 +37,19 @@ class Sketch:
     links: tuple[Link, ...]
 
 
-def unwrapped(item: Item) -> tuple[str, str]:
-    """The item's text with the lines onto which its sentence is wrapped, and its other details."""
-    said, details = [item.text], item.details.split("\n")
+def wrapped_lines(item: Item) -> list[str]:
+    """The first lines of the item's details, as far as they go on with its sentence."""
+    said = [item.text]
     if item.prose and item.prose[0][0] == item.line + 1 and not item.traits.is_command:
-        for line in details:
+        for line in item.details.split("\n"):
             if said[-1].endswith((".", "!", "?")) or _ENDS_PARAGRAPH.match(line):
                 break
             said.append(line.strip())
-    return " ".join(said).strip(), dedent("\n".join(details[len(said) - 1 :])).strip("\n")
+    return said[1:]
+
+
+def sentence(item: Item) -> str:
+    return " ".join([item.text, *wrapped_lines(item)]).strip()
 
 
 def _sections(tasks: Tasks) -> dict[int, str]:
@@ -54,7 +57,7 @@ def _sections(tasks: Tasks) -> dict[int, str]:
     structure, paths = Structure(tasks.plan), {}
     for task in tasks.items:
         over = structure.headings_over(task.span[0])[task.is_section :]
-        group = [unwrapped(tasks.plan.items[task.group - 1])[0]] if task.group else []
+        group = [sentence(tasks.plan.items[task.group - 1])] if task.group else []
         paths[task.index] = [*(heading.text for heading in reversed(over)), *group]
     levels = zip(*paths.values(), strict=False)
     shared = len([*takewhile(lambda names: len(set(names)) == 1, levels)])  # such as the title
@@ -63,7 +66,7 @@ def _sections(tasks: Tasks) -> dict[int, str]:
 
 def _node(task: Item, section: str) -> Node:
     label = "optional" if task.is_optional else task.label
-    return Node(task.index, task.kind, label, unwrapped(task)[0] or task.command, section)
+    return Node(task.index, task.kind, label, sentence(task) or task.command, section)
 
 
 def sketch_of(tasks: Tasks) -> Sketch:

@@ -1,37 +1,51 @@
 """How often a decision provider was asked, how often in vain, and how long it took."""
 
 from collections import Counter, deque
+from collections.abc import Mapping
 from statistics import median
 
 from leopold_hooks.store.files import Json
-from leopold_hooks.watch.fields import Event, number, text, texts
+from leopold_hooks.store.logged import Logged
 
 _LATENCIES_KEPT = 1000
 
 
 class Meters:
+    """Of the latest run."""
+
     def __init__(self) -> None:
+        self._reset()
+
+    def _reset(self) -> None:
         self._calls = self._questions = self._fallbacks = 0
         self._unanswered: Counter[str] = Counter()
         self._latencies: deque[float] = deque(maxlen=_LATENCIES_KEPT)
 
-    def asked(self, event: Event) -> None:
-        questions = texts(event, "questions")
+    def add(self, row: Mapping[str, object]) -> None:
+        match row.get("event"):
+            case "run_start":
+                self._reset()
+            case "decision_asked":
+                self._asked(Logged(row))
+            case "decision_answered":
+                self._answered(Logged(row))
+            case "decision_failed":
+                self._close(Logged(row), fell_back=True)
+
+    def _asked(self, event: Logged) -> None:
+        questions = event.lines("questions")
         self._calls += 1
         self._questions += len(questions)
         self._unanswered.update(questions)
 
-    def answered(self, event: Event) -> None:
-        self._close(event, fell_back=event.get("threshold_fired") == "floor")
-        if (elapsed := number(event, "elapsed_ms")) is not None:
+    def _answered(self, event: Logged) -> None:
+        self._close(event, fell_back=event.word("threshold_fired") == "floor")
+        if (elapsed := event.number("elapsed_ms")) is not None:
             self._latencies.append(elapsed)
 
-    def failed(self, event: Event) -> None:
-        self._close(event, fell_back=True)
-
-    def _close(self, event: Event, *, fell_back: bool) -> None:
+    def _close(self, event: Logged, *, fell_back: bool) -> None:
         """With no provider set up, a question fails without being asked. That is no fallback."""
-        question = text(event, "question")
+        question = event.word("question")
         if self._unanswered[question]:
             self._unanswered[question] -= 1
             self._fallbacks += fell_back

@@ -11,9 +11,10 @@ from importlib.resources import files
 from pathlib import PurePath
 from socketserver import ThreadingTCPServer
 
-from leopold_hooks.errors import InputError
+from leopold_hooks.errors import InputError, LeopoldError
 from leopold_hooks.picture.svg import style_sheet
 from leopold_hooks.store.project import Project
+from leopold_hooks.watch.item import diff_view
 from leopold_hooks.watch.scene import Scene
 
 DEFAULT_PORT = 4179
@@ -21,6 +22,7 @@ _ADDRESS = "127.0.0.1"
 # Any port, since a tunnel may change it. It is the name that gives DNS rebinding away.
 _OWN_HOST = re.compile(r"(127\.0\.0\.1|localhost)(:[0-9]+)?", re.IGNORECASE)
 _ITEM = re.compile(r"/items/([0-9]{1,9})")
+_DIFF = re.compile(r"/items/([0-9]{1,9})/diff")
 _TYPES = {
     ".html": "text/html",
     ".css": "text/css",
@@ -59,9 +61,9 @@ class Server(ThreadingTCPServer):
     daemon_threads = True
     request_queue_size = 64  # a browser asks for all of the page's files at once
 
-    def __init__(self, project: Project, port: int) -> None:
+    def __init__(self, project: Project, port: int, plan: str | None = None) -> None:
         self._static = _static_files()
-        self._scene = Scene(project)
+        self._scene = Scene(project, plan)
         self._scene_lock = threading.Lock()
         super().__init__((_ADDRESS, port), _Handler)
 
@@ -72,6 +74,8 @@ class Server(ThreadingTCPServer):
     def content(self, path: str) -> Content | None:
         if path in self._static:
             return self._static[path]
+        if named := _DIFF.fullmatch(path):
+            return self._diff(int(named[1]))
         with self._scene_lock:
             if path == "/overview":
                 return ".json", json.dumps(self._scene.overview())
@@ -80,6 +84,15 @@ class Server(ThreadingTCPServer):
             if (named := _ITEM.fullmatch(path)) and (item := self._scene.item(int(named[1]))):
                 return ".json", json.dumps(item)
         return None
+
+    def _diff(self, index: int) -> Content | None:
+        """A large one takes git a while, and the page's other questions must not wait for it."""
+        with self._scene_lock:
+            changes = self._scene.changes(index)
+        try:
+            return changes and (".json", json.dumps(diff_view(*changes)))
+        except (LeopoldError, OSError) as error:
+            return ".json", json.dumps({"problem": f"The changes cannot be read: {error}"})
 
     def handle_error(self, request: object, client_address: object) -> None:
         if not isinstance(sys.exception(), ConnectionError):  # a closed tab is no fault
@@ -112,9 +125,9 @@ class _Handler(BaseHTTPRequestHandler):
         """The page asks twice a second, which would fill the terminal."""
 
 
-def open_server(project: Project, port: int) -> Server:
+def open_server(project: Project, port: int, plan: str | None = None) -> Server:
     try:
-        return Server(project, port)
+        return Server(project, port, plan)
     except OSError as error:
         cause = "is taken" if error.errno == errno.EADDRINUSE else f"is closed ({error.strerror})"
         raise InputError(

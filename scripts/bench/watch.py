@@ -47,11 +47,11 @@ def measure_server(box, event_count):
     box.plan(chain(ITEMS))
     rows = (json.dumps(event) + "\n" for event in events())
     log = box.write(LOG, "".join(islice(rows, event_count)))
-    with watching(box) as url, log.open("a", buffering=1) as file:
+    with watching(box) as server, log.open("a", buffering=1) as file:
 
         def answer():
             file.write(next(rows))
-            return seconds(lambda: urllib.request.urlopen(url + "overview").read())
+            return seconds(lambda: urllib.request.urlopen(server.url + "overview").read())
 
         first, usual = answer(), statistics.median(answer() for _ in range(101))
     print(f"{event_count:,} events: first answer {first:.2f} s, later ones {usual * 1e3:.1f} ms")
@@ -59,13 +59,13 @@ def measure_server(box, event_count):
 
 
 def measure_page(box):
-    with watching(box) as url, chromium(box.env) as browser:
+    with watching(box) as server, chromium(box.env) as browser:
         page = browser.new_page()
 
         def until(selector, action):
             return seconds(lambda: (action(), page.wait_for_selector(selector, state="attached")))
 
-        opened = until("#run article", lambda: page.goto(url))
+        opened = until(".node[data-state=open]", lambda: page.goto(server.url))
         chosen = until("#item h2", lambda: page.keyboard.press("End"))
         ticked = until(
             '.node[data-state="done"]', lambda: box.plan(chain(ITEMS).replace("[ ]", "[x]", 1))

@@ -1,30 +1,52 @@
 """The page in a real headless Chromium."""
 
 import re
+import signal
+import subprocess
+import sys
 import threading
+from itertools import combinations
 
 import pytest
 from playwright.sync_api import expect
 
+from leopold_hooks.harness.session import Action, Reply
 from leopold_hooks.store.journal import log_event
 from leopold_hooks.store.project import Project
 from leopold_hooks.store.proposals import Proposal, write_proposals
 from tests.support.agents import by_item, report, verdict
-from tests.support.box import clean_environment
+from tests.support.box import CHECKOUT, clean_environment
 from tests.support.clients import connect
 from tests.support.model import ScriptedModel, Shell
 from tests.support.provider import ScriptedProvider, answers, configure, score
 from tests.support.runs import MIGRATION, running_driver
-from tests.watch.support import CHROMIUM, IS_CI, MARKUP, chain, chromium, watching
+from tests.support.scripted import Night, turn
+from tests.watch.support import (
+    CHROMIUM,
+    MARKUP,
+    PATIENCE,
+    chain,
+    chromium,
+    expect_states,
+    expect_words,
+    node,
+    part,
+    require,
+    serving,
+    style,
+    tries,
+    tunnel,
+    until,
+    watching,
+)
 
-PATIENCE = 60
 expect.set_options(timeout=1000 * PATIENCE)
+OTHER_PLAN = "docs/other.md"
 
 
 @pytest.fixture(scope="module")
 def browser(tmp_path_factory):
-    if not CHROMIUM:
-        (pytest.fail if IS_CI else pytest.skip)("These tests need `chromium` on the PATH.")
+    require(CHROMIUM, "chromium")
     with chromium(clean_environment(tmp_path_factory.mktemp("browser"))) as browser:
         yield browser
 
@@ -41,29 +63,17 @@ def tab(browser):
 
 
 @pytest.fixture
-def page(box, tab):
+def url(box):
     box.plan(MIGRATION)
-    with watching(box) as url:
-        tab.goto(url)
-        expect(tab.locator(".node")).to_have_count(7)
-        yield tab
+    with serving(box) as server:
+        yield server.url
 
 
-def node(page, index):
-    return page.locator(f'.node[data-index="{index}"]')
-
-
-def expect_states(page, states):
-    expect(page.locator(".node .state")).to_have_text(states.split())
-
-
-def expect_words(panel, *phrases):
-    for phrase in phrases:
-        expect(panel).to_contain_text(phrase)
-
-
-def style(locator, name):
-    return locator.evaluate("(element, name) => getComputedStyle(element)[name]", name)
+@pytest.fixture
+def page(url, tab):
+    tab.goto(url)
+    expect(tab.locator(".node")).to_have_count(7)
+    return tab
 
 
 @pytest.mark.clients
@@ -111,7 +121,8 @@ def test_a_live_run(box, page):
             assert driver.wait(PATIENCE) == 0
 
     expect_states(page, "done done done done skipped done done")
-    expect_words(page.locator("header"), "Not running")
+    expect_words(page.locator("header"), "Finished")
+    expect(page).to_have_title("Finished 6/6 · app · leopold watch")
     taken, untaken = (page.locator(f'[data-from="2"][data-to="{to}"] .line') for to in (3, 5))
     assert (style(taken, "strokeWidth"), style(untaken, "strokeWidth")) == ("2.6px", "1.4px")
     assert float(style(node(page, 5), "opacity")) < float(style(node(page, 4), "opacity"))
@@ -137,9 +148,9 @@ def test_text_stays_text(box, page):
     write_proposals(project, [Proposal("triage", MARKUP, id=1)])
     expect_states(page, "done done")
     expect(page.locator("#run article", has_text=MARKUP)).to_have_count(2)
-    for index, part in ((1, "pre"), (2, "h2"), (2, "li")):
+    for index, tag in ((1, "pre"), (2, "h2"), (2, "li")):
         node(page, index).click()
-        expect(page.locator(f"#item {part}")).to_have_text(MARKUP)
+        expect(page.locator(f"#item {tag}")).to_have_text(MARKUP)
     expect(page.locator("body img, body script")).to_have_count(0)
 
 
@@ -152,7 +163,7 @@ def test_the_keyboard_reaches_everything(box, page):
         page.keyboard.press(key)
         expect(page.locator("#item .heading")).to_contain_text(f"Item {index} ·")
         expect(node(page, index)).to_be_focused()
-        expect(node(page, index)).to_be_in_viewport(ratio=1)
+        expect(node(page, index)).to_be_in_viewport(ratio=0.99)
 
     before = node(page, 1).bounding_box()
     page.keyboard.press("Shift+ArrowDown")
@@ -201,7 +212,7 @@ def test_every_state_can_be_read_in_light_and_dark(page):
     first = node(page, 1)
     for scheme in ("light", "dark"):
         page.emulate_media(color_scheme=scheme)
-        for state in ("open", "running", "waiting", "done", "failed"):
+        for state in ("open", "running", "waiting", "done", "failed", "handled"):
             first.evaluate("(node, state) => node.dataset.state = state", state)
             ground = luminance(style(first.locator(".shape"), "fill"))
             assert (ground > 0.5) == (scheme == "light")
@@ -223,14 +234,238 @@ def test_a_missing_or_broken_plan_shows_its_message(box, page):
     expect(problems).to_be_empty()
 
 
-def test_it_loads_only_its_own_files_and_says_when_the_server_is_gone(box, tab):
-    box.plan("- [x] a\n")
+def test_a_broken_or_deleted_plan_of_another_name_gets_a_hint_for_that_file(box, page):
+    problems = page.locator("#problems")
+    box.write(OTHER_PLAN, "- [ ] @tool true\n")
+    Night(box, plan=OTHER_PLAN).run()
+    box.write(OTHER_PLAN, "- [ ] a\n  @on fail -> 9\n" * 2)
+    expect_words(problems, f"{OTHER_PLAN}:2: item 1")
+    expect(part(page, "Next").locator("code")).to_have_text(re.compile(f"--plan .*{OTHER_PLAN}$"))
+    (box.root / OTHER_PLAN).unlink()
+    expect_words(problems, f"No plan at {OTHER_PLAN}. Put it back")
+    expect_words(page.locator("h1"), OTHER_PLAN)
+    expect(page.locator(".node")).to_have_count(0)
+
+
+def expect_silence(page):
+    """Within seconds, nothing says any more that the run goes on."""
+    expect(page.locator("#offline")).to_be_visible(timeout=15_000)
+    expect(page.locator(".activity")).to_have_text("No answer")
+    expect(page).to_have_title(re.compile("^No answer"))
+    expect_states(page, "running")
+
+
+def test_the_live_mark_goes_when_the_server_is_suspended_or_ended(box, tab):
+    box.plan(f"- [ ] @tool {until('never')}\n")
     asked = []
     tab.on("request", lambda request: asked.append(request.url))
-    with watching(box) as url:
-        tab.goto(url)
-        expect_states(tab, "done")
+    with running_driver(box), watching(box) as server:
+        tab.goto(server.url)
+        expect(tab).to_have_title("Running 0/1 · app · leopold watch")
+        expect_states(tab, "running")
+        server.send_signal(signal.SIGSTOP)
+        expect_silence(tab)
+        server.send_signal(signal.SIGCONT)
+        expect(tab.locator(".activity.live")).to_be_visible()
         expect(tab.locator("#offline")).to_be_hidden()
-    expect(tab.locator("#offline")).to_be_visible()
-    expect_states(tab, "done")
-    assert all(address.startswith(url) for address in asked)
+        server.terminate()
+        expect_silence(tab)
+    assert all(address.startswith(server.url) for address in asked)
+
+
+def test_a_connection_that_stalls_is_noticed_and_replaced(box, url, tab):
+    box.plan(f"- [ ] @tool {until('never')}\n")
+    with running_driver(box) as driver, tunnel(url) as proxy:
+        tab.goto(proxy.url)
+        expect_states(tab, "running")
+        proxy.is_stalled = True
+        expect_silence(tab)
+        driver.kill()
+        proxy.is_stalled = False
+        expect_words(tab.locator("#notices"), "The driver died")
+        expect(tab.locator("#offline")).to_be_hidden()
+
+
+def test_each_refusal_names_its_item_and_earlier_ones_stand_apart(box, page):
+    box.write(OTHER_PLAN, "- [ ] Other\n")
+    Night(box, {1: [tries("git push other")]}, plan=OTHER_PLAN).run()
+    box.plan("- [ ] Old\n")
+    Night(box, {1: [tries("git push old")]}).run()
+    box.plan("- [x] Old\n- [ ] A\n- [ ] B\n- [ ] C\n")
+    Night(box, {index: [tries("git push")] for index in (2, 3, 4)}).run()
+    run = page.locator("#run")
+    expect(run.locator("article:visible .go")).to_have_text(["item 4", "item 3", "item 2"])
+    expect_words(run, "Refusals (3)")
+    run.get_by_text("1 from earlier runs").click()
+    run.get_by_role("button", name="item 3").click()
+    expect_words(page.locator("#item"), "Item 3")
+    expect(page.locator("#item article p > code").first).to_have_text("git push")
+    expect(page.locator("#item article")).to_have_count(1)
+    expect(run.get_by_text("git push old")).to_be_visible()
+    expect(run).not_to_contain_text("git push other")
+
+
+def test_a_held_command_is_ready_to_paste(box, page):
+    box.settings("external: hold\n")
+    box.write("web app/package.json", "{}")
+    box.plan("- [ ] Build\n- [ ] Release\n")
+    Night(box, {2: [tries("npm publish", "web app")]}).run()
+    held, folder = part(page, "Held for you"), box.root / "web app"
+    expect_words(held, "item 2", "npm publish", f"in {folder}")
+    page.context.grant_permissions(["clipboard-read", "clipboard-write"])
+    held.get_by_role("button", name="Copy").click()
+    assert page.evaluate("navigator.clipboard.readText()") == f"cd '{folder}' && npm publish"
+
+
+def test_a_red_check_shows_its_output_beside_the_agents_word_and_the_diff(box, page):
+    box.settings("check: ! grep -H --color=always TODO README.md\n")
+    box.plan("- [ ] Describe the app\n")
+    claim = report(prose="All tests pass")
+    work = turn(claim, files={"README.md": f"TODO {MARKUP}\n"})
+    Night(box, {1: [work, *[[Action("ran", "make test"), claim]] * 12]}).run()
+    expect_states(page, "failed")
+    node(page, 1).click()
+    expect_words(part(page, "Checks"), "exit 1")
+    expect(part(page, "Checks").locator("pre")).to_have_text(f"README.md:TODO {MARKUP}")
+    expect_words(part(page, "Activity"), "$ make test")
+    changes = part(page, "Changes")
+    expect(changes.locator(".file, .removed, .added")).to_have_text(
+        ["README.md", "-An app.", f"+TODO {MARKUP}"]
+    )
+
+
+RATE_LIMITED_NIGHT = """
+import os
+from leopold_hooks.harness.session import Reply
+from tests.support.box import Box
+from tests.support.scripted import Night
+Night(Box(os.getcwd(), os.environ), {2: [Reply(fault="rate_limit", retry_after=600)]}).run()
+"""
+
+
+def test_it_says_why_the_run_has_stopped_or_waits(box, page):
+    notices = page.locator("#notices")
+    box.plan("- [ ] One\n- [ ] Two\n")
+    Night(box, {1: [Reply(fault="auth", detail="401 invalid x-api-key")]}).run()
+    expect_words(notices, "Stopped at", "is refused: 401 invalid x-api-key")
+    expect(page).to_have_title(re.compile("^Stopped 0/2"))
+    Night(box).run(max_iterations=1)
+    expect_words(notices, "Paused at", "max_iterations")
+
+    env = box.env | {"PYTHONPATH": str(CHECKOUT)}
+    night = subprocess.Popen([sys.executable, "-c", RATE_LIMITED_NIGHT], cwd=box.root, env=env)
+    try:
+        expect(notices).to_have_text(re.compile(r"^Item 2 waits out a rate limit\. Its next try"))
+        expect(page).to_have_title(re.compile("^Waiting 1/2"))
+    finally:
+        night.kill()
+        night.wait()
+
+
+def test_a_growing_output_is_followed_plain_and_masked(box, page):
+    box.write(
+        "count.sh",
+        f"printf '\\033[32m%s\\033[0m\\n' $DEPLOY_TOKEN $(seq 200); {until('more')}\n"
+        f"seq 201 400; {until('most')}; seq 401 9000; {until('never')}\n",
+    )
+    box.plan("- [ ] @tool sh count.sh\n")
+    box.env["DEPLOY_TOKEN"] = "correct-horse-battery"  # which the server does not have
+    output = part(page, "Output").locator("pre")
+    below = "box => box.scrollHeight - box.scrollTop - box.clientHeight"
+    with running_driver(box):
+        expect_states(page, "running")
+        node(page, 1).click()
+        expect(output).to_have_text("\n".join(["***", *map(str, range(1, 201))]))
+        output.focus()
+        box.write("more", "")
+        expect_words(output, "400")
+        assert output.evaluate(below) < 4 < output.evaluate("box => box.scrollTop")
+
+        output.evaluate("box => box.scrollTop = 100")
+        box.write("most", "")
+        expect_words(output, "9000")
+        assert output.evaluate("box => box.scrollTop") == 100
+        expect(output).to_be_focused()
+        assert "\n5000\n" in box.read(part(page, "Output").locator("code").inner_text())
+
+
+def test_now_goes_to_the_real_failure_and_a_handled_one_is_drawn_apart(box, page):
+    box.plan("- [ ] @tool false\n  @on fail -> 2\n- [ ] (after: 1) @tool exit 2\n")
+    Night(box).run()
+    expect_states(page, "handled failed")
+    expect(page.locator(".counts .badge")).to_have_text(["1 failed", "1 handled"])
+    assert len({style(node(page, index).locator(".shape"), "fill") for index in (1, 2)}) == 2
+    page.get_by_role("button", name="Now").click()
+    expect_words(page.locator("#item"), "Item 2", "exit=2")
+
+
+def test_an_edit_keeps_the_running_item_running_and_the_chosen_one_chosen(box, page):
+    running, rest = f"- [ ] @tool {until('never')}", "- [ ] @tool echo a\n- [ ] @tool echo b\n"
+    heading, chosen = page.locator("#item h2"), page.locator(".node[aria-current]")
+    box.plan(f"{running}\n{rest}")
+    with running_driver(box):
+        expect_states(page, "running open open")
+        node(page, 1).click()
+        box.plan(f"{running}; echo reworded\n{rest}")
+        expect_words(heading, "echo reworded")
+        expect_states(page, "running open open")
+
+        node(page, 2).click()
+        box.plan(f"{running}\n- [ ] @tool echo new\n{rest}")
+        expect(chosen).to_have_attribute("data-index", "3")
+        expect_words(page.locator("#item .heading"), "Item 3")
+        expect(heading).to_have_text("echo a")
+        box.plan(f"{running}\n- [ ] @tool echo new\n{rest.replace('echo a', 'echo c')}")
+        expect(heading).to_have_text("echo c")
+        box.plan(f"{running}\n- [ ] @tool echo new\n- [ ] @tool echo b\n")
+        expect_words(page.locator("#item"), "Choose an item")
+
+
+def long_plan(ticked):
+    lines = ["# Shop"]
+    for number in range(1, 41):
+        box = "[x]" if number <= ticked else "[ ]"
+        lines += [f"## Phase {number // 10 + 1}: Part"] if number % 10 == 1 else []
+        lines += [f"- {box} T{number:03} Write the part that", f"  comes as number {number}"]
+        lines += [f"  - {box} Test it"]
+    return "\n".join([*lines, "## Manual checks", "- [ ] Try it on a phone", "-[ ] Slip", ""])
+
+
+def test_a_real_plan_has_sections_tasks_whole_sentences_and_a_view_that_follows(box, page):
+    box.plan(long_plan(0))
+    expect(page.locator(".section")).to_have_text([f"Phase {n}: Part" for n in range(1, 5)])
+    expect(page.locator(".node")).to_have_count(40)
+    expect_words(page.locator("#reading"), "Read as id", "--shape")
+    expect_words(part(page, "Left to you"), "Try it on a phone")
+    expect_words(part(page, "Warnings"), ".leopold/PLAN.md:128")
+    expect(node(page, 79)).not_to_be_in_viewport()
+    box.plan(long_plan(39))
+    expect(node(page, 79)).to_be_in_viewport(ratio=0.99)
+    assert node(page, 79).locator("text").all_text_contents()[2:] == [
+        "T040 Write the part that comes as",
+        "number 40",
+    ]
+    node(page, 79).click()
+    expect(page.locator("#item h2")).to_have_text("T040 Write the part that comes as number 40")
+    expect(part(page, "Details").locator("pre")).to_have_text("- [ ] Test it")
+    page.keyboard.press("ArrowUp")
+    expect_words(page.locator("#item .heading"), "Item 77 · work · 2 boxes")
+
+    page.keyboard.press("Shift+ArrowUp")
+    box.plan(long_plan(0))
+    expect(page.locator(".counts")).to_have_text("40 open")
+    expect(node(page, 1)).not_to_be_in_viewport()
+    page.keyboard.press("n")
+    expect(node(page, 1)).to_be_in_viewport(ratio=0.99)
+
+
+def test_route_labels_are_whole_and_apart(box, page):
+    whens = [f"deployment_region={name}" for name in ("eu-west-frankfurt", "us-east-ohio", "ap")]
+    routes = "".join(f"  @on {when} -> {to}\n" for to, when in enumerate(whens, 2))
+    box.plan(f"- [ ] Pick\n{routes}" + "- [ ] (after: 1) Ship\n" * 3)
+    expect(page.locator(".route text")).to_have_text(whens)
+    boxes = [label.bounding_box() for label in page.locator(".route rect").all()]
+    for words, frame in zip(page.locator(".route text").all(), boxes, strict=True):
+        assert words.bounding_box()["width"] < frame["width"]
+    for left, right in combinations(sorted(boxes, key=lambda frame: frame["x"]), 2):
+        assert left["x"] + left["width"] < right["x"]

@@ -2,12 +2,12 @@ import json
 
 import pytest
 
+from leopold_hooks.engine.account import REFUSALS_KEPT
 from leopold_hooks.store import following
 from leopold_hooks.store.journal import log_event
 from leopold_hooks.store.project import Project
 from leopold_hooks.store.proposals import Proposal, write_proposals
 from leopold_hooks.watch import scene as scene_module
-from leopold_hooks.watch.history import REFUSALS_KEPT
 from leopold_hooks.watch.scene import Scene
 from tests.support.runs import states
 
@@ -110,7 +110,9 @@ def test_fields_of_any_type_give_valid_json(box, scene, value):
     ]
     box.write(LOG, "\n".join(["not json", "[]", *map(json.dumps, rows)]))
     overview = json.loads(json.dumps(scene.overview(), allow_nan=False))
-    assert (overview["refusal_count"], overview["meters"]["calls"]) == (2, 1)
+    is_another_plan = isinstance(value, str)
+    assert overview["refusal_count"] == (0 if is_another_plan else 2)
+    assert overview["meters"]["calls"] == 1
 
 
 def test_a_refusal_that_is_logged_twice_is_shown_once(project, scene):

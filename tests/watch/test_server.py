@@ -1,23 +1,19 @@
+import json
 import socket
-import threading
 from contextlib import closing
 from http.client import HTTPConnection
 from urllib.parse import urlsplit
 
 import pytest
 
-from leopold_hooks.store.project import Project
-from leopold_hooks.watch.server import open_server
-from tests.watch.support import watching
+from tests.watch.support import serving, watching
 
 
 @pytest.fixture
 def url(box):
     box.plan("- [ ] One\n")
-    with open_server(Project(str(box.root)), 0) as server:
-        threading.Thread(target=server.serve_forever, args=(0.005,)).start()
+    with serving(box) as server:
         yield server.url
-        server.shutdown()
 
 
 def ask(url, path, method="GET", hosts=("127.0.0.1",)):
@@ -61,7 +57,14 @@ def test_nothing_can_be_sent(url, method):
 def test_no_other_file_is_served(url):
     ask(url, "/overview")
     assert ask(url, "/items/1").status == 200
-    for path in ("/../server.py", "/.leopold/PLAN.md", "/items/0", "/items/2", "/items/-1"):
+    for path in (
+        "/../server.py",
+        "/.leopold/PLAN.md",
+        "/items/0",
+        "/items/2",
+        "/items/-1",
+        "/items/1/diff",
+    ):
         assert ask(url, path).status == 404
 
 
@@ -72,18 +75,29 @@ def test_the_page_may_load_nothing_from_elsewhere(url):
 
 
 def test_watching_writes_nothing(box):
-    box.plan("- [ ] @tool touch made\n")
+    box.plan("- [ ] @tool echo new > made\n- [x] @tool git reset --hard\n")
     box.leopold("run")
 
     def files():
         return {path: path.lstat().st_ctime_ns for path in box.root.rglob("*")}
 
     before = files()
-    with watching(box) as url:
-        assert urlsplit(url).hostname == "127.0.0.1"
+    with watching(box) as server:
+        assert urlsplit(server.url).hostname == "127.0.0.1"
         for path in ("/overview", "/picture", "/items/1"):
-            assert ask(url, path).status == 200
+            assert ask(server.url, path).status == 200
+        assert "\\n+new" in ask(server.url, "/items/1/diff").text
     assert files() == before
+
+
+def test_a_plan_can_be_named_before_it_has_run(box):
+    box.plan("- [ ] One\n")
+    box.write("other.md", "- [x] One\n  - [x] Step\n- [ ] Two\n")
+    with watching(box, "--plan", "other.md") as server:
+        overview = json.loads(ask(server.url, "/overview").text)
+        assert json.loads(ask(server.url, "/items/2").text)["boxes"] == [1, 2]
+    assert (overview["plan"], overview["states"]) == ("other.md", ["done", "done", "open"])
+    assert [task["index"] for task in overview["tasks"]] == [1, 3]
 
 
 def test_a_taken_port_gets_one_line(box):

@@ -1,7 +1,8 @@
 // Pans and zooms the picture inside its frame.
 
 const LARGEST_SCALE = 2.5;
-const READABLE_SCALE = 0.75;
+const READABLE_SCALE = 0.85;
+const SMALLEST_WHOLE_SCALE = 0.7;
 const DRAG_THRESHOLD = 4;
 const EDGE = 24;
 const REST_MS = 250;
@@ -13,9 +14,12 @@ export class Viewport {
   #centre = { x: 0, y: 0 };
   #scale = 1;
   #restTimer = 0;
+  #onMove;
 
-  constructor(frame) {
+  /** `onMove` is told when the person moves the view. */
+  constructor(frame, onMove) {
     this.#frame = frame;
+    this.#onMove = onMove;
     new ResizeObserver(() => this.#apply()).observe(frame);
     frame.addEventListener("wheel", (event) => this.#wheel(event), { passive: false });
     frame.addEventListener("pointerdown", (event) => this.#drag(event));
@@ -30,6 +34,11 @@ export class Viewport {
   }
 
   fit() {
+    this.#fit();
+    this.#onMove();
+  }
+
+  #fit() {
     if (!this.#svg) return;
     this.#scale = this.#fittingScale();
     this.#centre = { x: this.#size.width / 2, y: this.#size.height / 2 };
@@ -38,8 +47,8 @@ export class Viewport {
 
   /** The whole picture if it can be read that way, or else the part around the point. */
   frame(point) {
-    this.fit();
-    if (this.#scale >= READABLE_SCALE) return;
+    this.#fit();
+    if (this.#scale >= SMALLEST_WHOLE_SCALE) return;
     this.#scale = READABLE_SCALE;
     const towards = (wanted, extent, room) => {
       const half = Math.min(extent, room / this.#scale) / 2;
@@ -58,7 +67,8 @@ export class Viewport {
     const outer = this.#frame.getBoundingClientRect();
     const overhang = (start, end) =>
       Math.min(inner[start] - outer[start] - EDGE, 0) || Math.max(inner[end] - outer[end] + EDGE, 0);
-    this.pan(overhang("left", "right"), overhang("top", "bottom"));
+    const [right, down] = [overhang("left", "right"), overhang("top", "bottom")];
+    if (right || down) this.pan(right, down);
   }
 
   /** By pixels of the screen. */
@@ -66,6 +76,7 @@ export class Viewport {
     this.#centre.x += right / this.#scale;
     this.#centre.y += down / this.#scale;
     this.#apply();
+    this.#onMove();
   }
 
   /** The point that is `right` and `down` from the frame's middle stays where it is. */
