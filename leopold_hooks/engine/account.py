@@ -206,7 +206,8 @@ class Account:
 
     def on(self, board: Board, item: Item) -> ItemAccount:
         """What is known of an item, unless `--fresh` or `--redo` has put it out of date."""
-        record = board.record(item)
+        is_reworded = item.index in board.reworded  # it runs on under its old key
+        record = board.records[board.reworded[item.index]] if is_reworded else board.record(item)
         found = self._items.get(record.key) or self._items.get(self._keyless_name(board, item))
         if found is None or record.key not in board.records:
             return ItemAccount()
