@@ -46,7 +46,7 @@ def test_it_does_not_run_and_is_listed_until_an_item_allows_it(box, harness):
     assert box.read("ran.log") == "publish --tag allowed\npublish --tag tool\n"
     assert "scored 3 of 3" in model.conversations[0].results[0]
     [listed] = status(box)["held"]
-    assert (listed["command"], listed["cwd"], listed["index"]) == (held, str(box.root), 1)
+    assert (listed["command"], listed["folder"], listed["item"]) == (held, str(box.root), 1)
     assert held in printed
     assert "`external` is off" not in printed
 
