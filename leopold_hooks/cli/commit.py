@@ -15,7 +15,8 @@ from leopold_hooks.store.project import require_project
 def command(indices: tuple[int, ...], edit: bool, plan: str | None) -> None:
     """Commit each finished item, in order, with your hooks running.
 
-    Your own edits and the plan's ticks stay uncommitted.
+    It splits what is staged. A file that you have changed and staged since goes whole into the
+    last item that touched it. Other files and the plan's ticks stay uncommitted.
 
     \b
     Examples:

@@ -6,6 +6,7 @@ from dataclasses import replace
 from operator import eq
 
 from leopold_hooks.engine.checklist import Checklist
+from leopold_hooks.git.moves import outside_history
 from leopold_hooks.git.run import GitError, git_bytes
 from leopold_hooks.graph.outcomes import (
     handled_failures,
@@ -60,6 +61,13 @@ class Board(Checklist):
 
     def load(self) -> None:
         self.records = read_records(self.folder)
+        # An item is committed only while its commit is in the history.
+        lost = outside_history(
+            self.project.root, (r.commit for r in self.records.values() if r.commit)
+        )
+        self.records |= {
+            k: replace(r, commit="") for k, r in self.records.items() if r.commit in lost
+        }
         self.bus = Bus(self.folder)
         self._ended = max((record.order for record in self.records.values()), default=0)
         self.reroute()

@@ -1,27 +1,34 @@
-"""`leopold commit`: one commit for each finished item, with the repository's hooks running."""
+"""`leopold commit`: splits what is staged into one commit for each finished item."""
 
 import os
 import re
 import subprocess
 import textwrap
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
+from functools import cache, partial
 
 from leopold_hooks.engine.board import Board, labelled_text
 from leopold_hooks.engine.work_tree import SavedChanges
 from leopold_hooks.errors import InputError, LeopoldError
-from leopold_hooks.git.replay import replay, set_staged
+from leopold_hooks.git.moves import committed_since, stashed_paths
+from leopold_hooks.git.replay import merged, stage
 from leopold_hooks.git.repository import Repository, latest_subjects, resolve
 from leopold_hooks.git.run import git
+from leopold_hooks.git.snapshot.take import take_snapshot
+from leopold_hooks.git.split import Share, Splitter, Touch
 from leopold_hooks.git.trees import (
     ABSENT,
     Change,
     all_changes,
-    capture,
     changes_between,
     entries_of,
+    entries_on_disk,
     head_tree,
+    is_merging,
     scratch_index,
+    staged_entries,
     staged_tree,
     tree_with,
 )
@@ -31,7 +38,6 @@ from leopold_hooks.store.journal import log_event
 from leopold_hooks.store.records import ItemRecord
 
 _HOOK_CONFIG = ".pre-commit-config.yaml"
-_UNFINISHED = ("MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "rebase-merge", "rebase-apply")
 
 
 def committable(board: Board) -> list[ItemRecord]:
@@ -67,90 +73,181 @@ def commit_message(board: Board, record: ItemRecord, log: Sequence[str]) -> str:
 
 
 class Committer:
+    """The index is the truth. The records only say which item a staged change belongs to."""
+
     def __init__(self, board: Board, repository: Repository, *, edit: bool = False) -> None:
         self._board = board
         self._repository = repository
         self._top = repository.top
         self._edit = edit
         self._log = latest_subjects(self._top, 20)
-        self._queue = committable(board)
+        self._queue = {record.key: record for record in committable(board)}
         saved = SavedChanges(board.folder, self._top)
-        self._changes = {record.key: saved.load(record) for record in self._queue}
+        self._changes = {key: saved.load(record) for key, record in self._queue.items()}
+        self._unfinished: dict[str, list[Change]] = {}
+        for record in board.records.values():
+            if not (record.key in self._queue or record.kept or record.commit):
+                for change in saved.load(record):
+                    self._unfinished.setdefault(change.path, []).append(change)
+        self._unsplit: set[str] = set()
+        #: The items that have no commit of their own, each with the files that it waits for.
+        self._riding: dict[str, set[str]] = {}
 
     def commit(self, indices: Sequence[int]) -> Iterator[str]:
         """Commits the items, or all, in the order in which they ended. Yields lines to print."""
-        board, git_dir = self._board, self._repository.git_dir
-        if any(os.path.exists(os.path.join(git_dir, name)) for name in _UNFINISHED):
+        board = self._board
+        if is_merging(self._repository) or staged_tree(self._repository) is None:
             raise LeopoldError("A merge or rebase is in progress. Finish or abort it first.")
         wanted = {board.keys[board.item(index).index] for index in indices}
-        if lacking := [board.by_key[key].index for key in wanted - self._changes.keys()]:
+        if lacking := [board.by_key[key].index for key in wanted - self._queue.keys()]:
             raise InputError(f"Item {min(lacking)} has no finished, uncommitted work.")
         if not self._queue:
             yield "No finished item has uncommitted work."
-        for record in list(self._queue):
-            if record.key in wanted or not wanted:
-                yield from self._commit_one(record)
-                self._queue.remove(record)
-        if self._changes:
-            yield "These commits leave out the plan and its ticks."
+            return
+        with suppress(LeopoldError, OSError):  # hooks may rewrite files; a commit loses nothing
+            take_snapshot(self._top, "leopold commit")
+        self._forget_what_is_committed()
+        yield from self._stage_what_left_the_stash()
+        for key in list(self._queue):
+            if key in wanted or not wanted:
+                yield from self._commit_one(self._queue[key])
+        rest = changes_between(self._top, head_tree(self._top), self._staged_tree())
+        if others := [change.path for change in rest if change.path not in self._touches()]:
+            yield f"Still staged, and no finished item's: {name_files(others)}"
+        yield "These commits leave out the plan and its ticks."
 
-    def _paths(self, records: list[ItemRecord]) -> set[str]:
-        return {change.path for record in records for change in self._changes[record.key]}
-
-    def _tree_for(self, record: ItemRecord, head: str, files: str) -> tuple[str, list[str]]:
-        """HEAD with the item's changes, and the paths that had to be left out."""
-        top, place = self._top, self._queue.index(record)
-        # A file that is as in HEAD was committed by hand or taken back, unless a later item did it.
-        live = {change.path for change in all_changes(top, head, files)}
-        wanted = live | self._paths(self._queue[place + 1 :])
-        changes = [change for change in self._changes[record.key] if change.path in wanted]
-        applied, conflicts = replay(top, changes, head)
-        for earlier in self._queue[:place]:
-            if self._paths([earlier]).intersection(conflicts):
-                mine, theirs = _name(self._board, record), _name(self._board, earlier)
-                raise LeopoldError(f"Commit {theirs} first: {mine} builds on it.")
-        return tree_with(top, head, applied), [path for path in conflicts if path in live]
-
-    def _with_fixes(self, record: ItemRecord, tree: str, files: str) -> str:
-        """Adds what was done to the item's files since a hook refused them."""
-        top, own = self._top, self._paths([record])
-        if not (record.refused_at and resolve(top, f"{record.refused_at}^{{tree}}")):
+    def _staged_tree(self) -> str:
+        if tree := staged_tree(self._repository):
             return tree
-        fixes = [c for c in changes_between(top, record.refused_at, files) if c.path in own]
-        return tree_with(top, tree, replay(top, fixes, tree).changes)
+        raise LeopoldError("The index has conflicts. Resolve them first.")
+
+    def _save(self, record: ItemRecord) -> None:
+        self._queue[record.key] = self._board.save(record)
+
+    def _forget_what_is_committed(self) -> None:
+        """Leave out the changes that reached the history by hand, or through a rebase."""
+        top, staged, settled = self._top, staged_entries(self._top), set[str]()
+        entries_since = cache(partial(committed_since, top))
+        for key, record in reversed(self._queue.items()):
+            since = entries_since(record.head)
+            for change in self._changes[key]:
+                if (head := since.get(change.path)) is not None:
+                    result = merged(top, head, change)
+                    if result == head or (
+                        result is None and staged.get(change.path, ABSENT) == head
+                    ):
+                        settled.add(change.path)
+            self._changes[key] = [c for c in self._changes[key] if c.path not in settled]
+
+    def _stage_what_left_the_stash(self) -> Iterator[str]:
+        """`git stash pop` unstages, which is not the person's word against the change."""
+        touches = self._touches()
+        away = sorted(
+            {p for record in self._queue.values() for p in record.stashed} & touches.keys()
+        )
+        on_disk, staged = entries_on_disk(self._repository, away), staged_entries(self._top)
+        back = [
+            path
+            for path in away
+            if (entry := on_disk.get(path, ABSENT)) != staged.get(path, ABSENT)
+            and merged(self._top, entry, touches[path][-1].change) == entry
+        ]
+        for key in self._queue if back else ():
+            stage(self._repository, [c for c in self._changes[key] if c.path in back])
+        if back:
+            yield f"Back from the stash, and staged again: {name_files(back)}"
+
+    def _touches(self) -> dict[str, list[Touch]]:
+        touches: dict[str, list[Touch]] = {}
+        for key, record in self._queue.items():
+            for change in self._changes[key]:
+                staged = record.staged_as.get(change.path, change.new)
+                touches.setdefault(change.path, []).append(Touch(key, change, staged))
+        return touches
+
+    def _share(self, record: ItemRecord, head: str) -> Share:
+        top, touches = self._top, self._touches()
+        entries = (entries_of(top, head), staged_entries(top))
+        splitter = Splitter(top, *entries, touches, self._unfinished, self._unsplit)
+        share = splitter.share(record.key, self._changes[record.key])
+        for path in (*share.premature, *share.whole):
+            for key in (touch.key for touch in touches[path]):
+                if key == record.key:
+                    break
+                if path in share.premature or splitter.share(key, self._changes[key]).changes:
+                    mine, theirs = _name(self._board, record), _name(self._board, self._queue[key])
+                    raise LeopoldError(f"Commit {theirs} first: {mine} builds on it.")
+        return share
 
     def _commit_one(self, record: ItemRecord) -> Iterator[str]:
         board, top, name = self._board, self._top, _name(self._board, record)
-        head, files = head_tree(top), capture(self._repository).files
-        unfixed, left_out = self._tree_for(record, head, files)
-        tree = self._with_fixes(record, unfixed, files)
-        if left_out:
-            yield f"Left out of {name}, since they hold your edits too: {name_files(left_out)}"
-        message = commit_message(board, record, self._log)
-        if tree != head and not self._git_commit(tree, message):
-            board.save(replace(record, refused_at=record.refused_at or files))
-            raise LeopoldError(f"git refused the commit of {name}. {self._advice(tree, files)}")
-        commit = resolve(top, "HEAD") or head
-        self._catch_index_up(head, unfixed)
-        board.save(replace(record, commit=commit, refused_at=""))
-        if tree == head:
-            yield f"Nothing of {name} is left to commit."
-        else:
+        head, message = head_tree(top), commit_message(board, record, self._log)
+        share = self._share(record, head)
+        tree = tree_with(top, head, share.changes)
+        if share.changes and not self._git_commit(tree, message):
+            staged = self._staged_tree()
+            if record.refused_at == staged and share.halfway:
+                # A version that no file holds any more cannot be mended, by a person or a hook.
+                self._unsplit.update(share.halfway)
+                yield f"{name} was refused again, so these stay whole: {name_files(share.halfway)}"
+                yield from self._commit_one(record)
+                return
+            self._save(replace(record, refused_at=staged))
+            raise LeopoldError(f"git refused the commit of {name}. {self._advice(record, tree)}")
+        commit = resolve(top, "HEAD") or ""
+        if share.changes:
+            self._take_up_hooks_edits(tree)
             log_event(board.project, "committed", text=record.text, commit=commit, actor="user")
             yield f"{commit[:10]} {name}: {message.splitlines()[0]}"
+        stashed = sorted(stashed_paths(top).intersection(share.unstaged)) if share.unstaged else []
+        yield from self._describe(record, share, stashed)
+        self._note_outcome(replace(record, refused_at="", stashed=stashed), share, commit)
 
-    def _advice(self, tree: str, files: str) -> str:
-        changes = changes_between(self._top, tree, files)
-        if any(change.path == _HOOK_CONFIG and change.old for change in changes):
+    def _describe(self, record: ItemRecord, share: Share, stashed: list[str]) -> Iterator[str]:
+        name, unstaged = _name(self._board, record), [p for p in share.unstaged if p not in stashed]
+        notes = {
+            f"Changed since {name}, and committed as they were staged": share.whole,
+            f"Changed since, so these go whole with a later item than {name}": share.passed_on,
+            f"Left out of {name}, since they are not staged": unstaged,
+            f"Left out of {name} until `git stash pop` brings them back": stashed,
+        }
+        yield from (f"  {note}: {name_files(paths)}" for note, paths in notes.items() if paths)
+        if not (share.changes or share.passed_on or share.unstaged):
+            yield f"Nothing of {name} is left to commit."
+        elif not (share.changes or share.passed_on or stashed):
+            yield f"Nothing of {name} is staged. `git add` its files, or `leopold drop` it."
+
+    def _note_outcome(self, record: ItemRecord, share: Share, commit: str) -> None:
+        """An item is committed once all of it that is staged has reached the history."""
+        self._save(record)
+        if not record.stashed and (share.changes or share.passed_on or not share.unstaged):
+            self._riding[record.key] = set() if share.changes else set(share.passed_on)
+        for key, paths in list(self._riding.items()):
+            paths.difference_update(share.whole)
+            if not paths:
+                self._board.save(replace(self._queue.pop(key), commit=commit))
+                del self._riding[key]
+        if share.changes:
+            self._changes[record.key] = [
+                c for c in self._changes[record.key] if c.path in record.stashed
+            ]
+
+    def _advice(self, record: ItemRecord, tree: str) -> str:
+        paths = [change.path for change in self._changes[record.key]]
+        on_disk = entries_on_disk(self._repository, [*paths, _HOOK_CONFIG])
+        if entries_of(self._top, tree).get(_HOOK_CONFIG) not in (None, on_disk.get(_HOOK_CONFIG)):
             # pre-commit then asks for `git add`, which does not reach the item's own index.
             return (
                 f"pre-commit does not run while {_HOOK_CONFIG} has uncommitted changes: "
                 f"`git commit :/{_HOOK_CONFIG}` first, then `leopold commit`."
             )
-        return (
-            "Mend what it reports, then `leopold commit` goes on from there, "
-            "with your fixes to that item's files."
+        staged = staged_entries(self._top)
+        advice = (
+            "Mend what it reports and `git add` that, then `leopold commit` goes on from there."
         )
+        if edited := [path for path in paths if on_disk.get(path) != staged.get(path)]:
+            advice += f" These have edits that are not staged: {name_files(edited)}"
+        return advice
 
     def _git_commit(self, tree: str, message: str) -> bool:
         """From an index of its own, so that what else is staged stays out."""
@@ -160,15 +257,7 @@ class Committer:
             command = ["git", "commit", "--quiet", *options, "--message", message]
             return subprocess.run(command, cwd=self._top, env=os.environ | index).returncode == 0
 
-    def _catch_index_up(self, old_head: str, unfixed: str) -> None:
-        """An entry that holds less than the new commit would read as a staged revert."""
-        top, staged = self._top, staged_tree(self._repository)
-        if staged is None:
-            return
-        entries, meant = entries_of(top, staged), entries_of(top, unfixed)
-        behind = [
-            Change(path, present, new)
-            for path, old, new in all_changes(top, old_head, head_tree(top))
-            if (present := entries.get(path, ABSENT)) in (old, meant.get(path, ABSENT))
-        ]
-        set_staged(top, behind)
+    def _take_up_hooks_edits(self, tree: str) -> None:
+        """Stage what a hook staged in the commit's own index, or its revert would be staged."""
+        if edits := all_changes(self._top, tree, head_tree(self._top)):
+            stage(self._repository, edits)

@@ -8,7 +8,6 @@ import signal
 from collections.abc import Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
-from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from leopold_hooks.engine.board import Board
@@ -21,7 +20,6 @@ from leopold_hooks.engine.session import Launcher, Session, SessionError
 from leopold_hooks.engine.stops import Halt, RunEnd, end_after
 from leopold_hooks.engine.tools import run_tool
 from leopold_hooks.errors import InputError, LeopoldError
-from leopold_hooks.git.trees import capture, changes_between, tree_with
 from leopold_hooks.graph.route import Status
 from leopold_hooks.harness.clients import find_client
 from leopold_hooks.harness.session import Client, Request
@@ -40,18 +38,15 @@ if TYPE_CHECKING:
 _LOOK_FOR_NEW_ITEMS = 1.0  # seconds
 
 
-def _set_up_worktree(board: Board, launcher: Launcher, job: Job) -> Ending | None:
-    """Run `worktree_setup`. What it leaves in the worktree is not the item's work."""
-    top, log = job.repository.top, board.folder.log_path(job.key, "setup")
-    start = capture(job.repository).files
+def _set_up_worktree(run: Run, job: Job) -> Ending | None:
+    """Run `worktree_setup`, and return the item's ending if that fails."""
+    launcher, log = run.launcher, run.board.folder.log_path(job.key, "setup")
     launcher.progress.show(job.task, "worktree_setup")
-    if launcher.shell(launcher.settings.worktree_setup, job.cwd, log) != 0:
-        output = read_excerpt(log, 2000)
-        return Ending(ok=False, summary=f"worktree_setup failed: {output}", output=output)
-    made = changes_between(top, start, capture(job.repository).files)
-    job.before = tree_with(top, job.before, made)
-    board.save(replace(board.records[job.key], before=job.before))
-    return None
+    command = launcher.settings.worktree_setup
+    if run.jobs.set_up(job, lambda: launcher.shell(command, job.cwd, log) == 0):
+        return None
+    output = read_excerpt(log, 2000)
+    return Ending(ok=False, summary=f"worktree_setup failed: {output}", output=output)
 
 
 def _attempt(launcher: Launcher, job: Job, exchange: Exchange, activity: ActivityLog) -> Ending:
@@ -107,7 +102,7 @@ class Scheduler:
                 with exclusive(self._board.project):
                     if (item := run.next_item()) is None:
                         break
-                    in_worktree = run.settings.parallel > 1 and run.jobs.can_have_worktree(item)
+                    in_worktree = run.settings.parallel > 1 and run.jobs.prepare_worktree(item)
                     if not (in_worktree or self._has_room_in_main_tree(item)):
                         break
                     job = run.jobs.start(item, in_worktree=in_worktree)
@@ -126,7 +121,7 @@ class Scheduler:
         if job.item.traits.is_command:
             return run_tool(board, launcher, job)
         needs_set_up = job.is_in_worktree and settings.worktree_setup
-        if needs_set_up and (failure := _set_up_worktree(board, launcher, job)):
+        if needs_set_up and (failure := _set_up_worktree(self._run, job)):
             return failure
         reviewer = Reviewer(board, launcher, job) if settings.review else None
         exchange = Exchange(self._run, job, reviewer=reviewer)
@@ -153,20 +148,13 @@ class Scheduler:
         except Halt as halt:
             self._end = self._end or halt.end
             self._run.jobs.suspend(job, halt.question)
-        self._move_starting_points()
+        self._run.jobs.move_starting_points(self._jobs.values())
 
     def _follow_push_token(self) -> None:
         """Follow the token, which the person may have touched by hand."""
         if self._may_push != has_token(self._board.project, ALLOW_PUSH):
             self._may_push = not self._may_push
             follow_push_token(self._board.project)
-
-    def _move_starting_points(self) -> None:
-        """See to it that, after a crash, a running command is not given what others changed."""
-        board, files = self._board, self._run.jobs.main.moment.files
-        for job in self._jobs.values():
-            if not job.is_in_worktree and board.records[job.key].before != files:
-                board.save(replace(board.records[job.key], before=files))
 
 
 @contextmanager

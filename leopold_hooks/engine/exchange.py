@@ -123,6 +123,11 @@ class Exchange:
             return self.end(report.summary or "the agent is blocked", blocked=True)
         if owed := owed_keys(self._item, self._board.routed_keys, turn.signals):
             return self._remind(f"You must report a declared value for {', '.join(owed)}.")
+        if unmerged := self._job.unmerged_files():
+            return self._remind(
+                f"Work in another worktree is not in yours: {name_files(unmerged)}. "
+                "Bring it over, or remove that worktree if its work is not wanted."
+            )
         turn.is_reminded = False
         turn.summary = report.whole_summary or turn.summary or report.summary
         turn.subject = turn.subject or report.subject

@@ -1,18 +1,35 @@
 """Gives an item a place to work, and takes stock of that place when the item stops."""
 
 import os
+import re
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from leopold_hooks.engine.board import Board, title
-from leopold_hooks.engine.work_tree import MainTree, SavedChanges
-from leopold_hooks.git.replay import replay, stage
-from leopold_hooks.git.repository import Repository, find_repository, resolve
-from leopold_hooks.git.safe_write import write_files
-from leopold_hooks.git.trees import ABSENT, Change, Moment, capture, compose, entries_of, reverse
-from leopold_hooks.git.worktrees import add_worktree, remove_worktree
+from leopold_hooks.engine.work_tree import MainTree, SavedChanges, Work, WorkTree
+from leopold_hooks.engine.worktrees import Worktrees
+from leopold_hooks.errors import LeopoldError
+from leopold_hooks.git.left_out import LeftOut
+from leopold_hooks.git.moves import not_committed_since
+from leopold_hooks.git.replay import followed_by, stage
+from leopold_hooks.git.repository import Repository, resolve
+from leopold_hooks.git.safe_write import fit, write_files
+from leopold_hooks.git.trees import (
+    ABSENT,
+    Change,
+    Moment,
+    changes_between,
+    entries_on_disk,
+    head_tree,
+    is_gitlink,
+    reverse,
+    tree_with,
+    worktrees_inside,
+)
+from leopold_hooks.git.worktrees import unmerged_work
 from leopold_hooks.parsing.plan.model import Item
-from leopold_hooks.parsing.text import name_files
+from leopold_hooks.parsing.text import name_files, one_line
 from leopold_hooks.progress import Progress
 from leopold_hooks.store.records import ItemRecord
 from leopold_hooks.store.state import ALLOWS_VARIABLE, ITEM_VARIABLE
@@ -26,11 +43,22 @@ class Job:
     #: What an earlier run left: its answer from the person, its failure, its kept patch.
     earlier: ItemRecord
     main: MainTree
-    repository: Repository  # the main tree's, or that of a worktree of its own
+    place: WorkTree  # the main tree, or a worktree of its own
     cwd: Path
-    #: The tree from which it started, and what it had changed in the main tree before that.
-    before: str
+    #: How its place was at the start, and what it had changed in the main tree before that.
+    start: Moment
     carried: list[Change] = field(default_factory=list)
+    #: Set once it has left its place.
+    work: Work | None = None
+
+    @property
+    def repository(self) -> Repository:
+        return self.place.repository
+
+    @property
+    def before(self) -> str:
+        """The tree from which it started."""
+        return self.start.files
 
     @property
     def key(self) -> str:
@@ -50,12 +78,37 @@ class Job:
 
     @property
     def is_in_worktree(self) -> bool:
-        return self.repository is not self.main.repository
+        return self.place is not self.main
 
-    def changes(self) -> list[Change]:
-        """What the item has changed so far."""
-        now = capture(self.repository).files
-        return compose(self.carried, self.main.work_between(self.before, now))
+    @property
+    def runs_git(self) -> bool:
+        """Whether it is a command that names git, so that what git did is no surprise."""
+        return bool(re.search(r"\bgit\b", self.item.command or ""))
+
+    def changes(self, *, with_commits: bool = False) -> list[Change]:
+        """What the item has changed so far. `with_commits` is for one that may have committed."""
+        start = replace(self.start, refs=None) if with_commits else self.start
+        return self.with_carried(self.place.work_since(start)).changes
+
+    def with_carried(self, work: Work) -> Work:
+        """The work together with that of earlier tries, as far as git has not taken that up."""
+        top, carried = self.repository.top, self.carried
+        if work.edits.moved and self.start.refs:
+            work.edits.unclear.update(work.edits.stashed.intersection(c.path for c in carried))
+            carried = not_committed_since(top, self.start.refs.head, carried)
+            carried = _still_in_files(self.repository, carried)
+        return replace(work, changes=followed_by(top, carried, work.changes))
+
+    def unmerged_files(self) -> list[str]:
+        """What a subagent has changed in a worktree of its own, and the item's place lacks."""
+        names = set(worktrees_inside(self.repository)).difference(self.start.nested)
+        if self.runs_git or not names:
+            return []
+        work = self.work or self.with_carried(self.place.work_since(self.start))
+        top, edited = self.repository.top, {change.path for change in work.changes}
+        return [
+            p for name in sorted(names) for p in unmerged_work(top, name, work.now.files, edited)
+        ]
 
 
 @dataclass(frozen=True)
@@ -76,13 +129,25 @@ class Jobs:
         self.main = main
         self.progress = progress
         self.saved = SavedChanges(board.folder, main.repository.top)
+        self.worktrees = Worktrees(board, main, progress)
 
-    def can_have_worktree(self, item: Item) -> bool:
-        """An item that has begun in the main tree stays there. A worktree needs a commit."""
+    def list_dirty(self) -> None:
+        """Name the changes in the tree that no item made."""
+        main, records = self.main, self.board.records.values()
+        changed = main.uncommitted(head_tree(main.repository.top))
+        in_tree = (record for record in records if not (record.commit or record.kept))
+        by_items = {(c.path, c.new) for record in in_tree for c in self.saved.listed(record)}
+        main.dirty = {change for change in changed if (change.path, change.new) not in by_items}
+        if files := sorted(change.path for change in main.dirty):
+            self.board.log("dirty_at_start", files=files)
+            self.progress.say(f"Your uncommitted changes stay as they are: {name_files(files)}")
+
+    def prepare_worktree(self, item: Item) -> bool:
+        """Make the item a worktree, if it can have one. One that has begun here stays here."""
         record = self.board.record(item)
         has_begun_here = record.changes and not record.apart
-        has_commit = resolve(self.main.repository.top, "HEAD") is not None
-        return item.traits.is_work and not has_begun_here and has_commit
+        is_free = item.traits.is_work and not has_begun_here
+        return is_free and self.worktrees.create(record.key, item.index)
 
     def start(self, item: Item, *, in_worktree: bool = False) -> Job:
         board, repository = self.board, self.main.repository
@@ -91,64 +156,122 @@ class Jobs:
         # A gate answers for this try alone, since what changed before may be the person's.
         begun = self.saved.load(earlier) if item.traits.may_edit else []
         if begun and not earlier.apart:
-            begun = self._still_in_tree(begun)
+            begun = not_committed_since(repository.top, earlier.head, begun)
+            begun = _still_in_files(repository, begun)
             stage(repository, reverse(begun))  # if it was staged, it is unfinished again
+        place = self.worktrees.place(earlier.key) if in_worktree else self.main
+        if place is None:
+            raise LeopoldError(f"The worktree of item {item.index} has been removed.")
         if in_worktree:
-            before = capture(repository).files
-            repository = add_worktree(repository, board.folder.worktree(earlier.key), before)
-            board.log("worktree_created", item=item.index, path=repository.top)
+            start = place.look()
+            self.worktrees.note_start(earlier.key, start.files)
         else:
-            before = self.main.enter()
-        job = Job(item, earlier, self.main, repository, self._folder_in(repository), before)
+            start = self.main.enter(own=[change.path for change in begun])
+        job = Job(item, earlier, self.main, place, self._folder_in(place.repository), start)
         job.cwd.mkdir(parents=True, exist_ok=True)
         if earlier.apart:
             _carry_in(job, begun)
         else:
             job.carried = begun
-        board.save(job.earlier.started(before, self.saved.save(job.carried), apart=in_worktree))
+        record = job.earlier.started(start.files, self.saved.save(job.carried), apart=in_worktree)
+        board.save(replace(record, start=start.facts()))
         board.routing.start(item.index)
         self.progress.show(job.task, "running")
         return job
 
+    def set_up(self, job: Job, command: Callable[[], bool]) -> bool:
+        """Run a command in the job's worktree. What it leaves there is not the item's work."""
+        top, before = job.repository.top, job.place.look()
+        if not command():
+            return False
+        now = job.place.look()
+        made = changes_between(top, before.files, now.files)
+        job.start = replace(now, files=tree_with(top, job.before, made))
+        ignored = dict.fromkeys(now.status.ignored, "")
+        job.place.left_out = LeftOut(top, job.place.left_out.stamps | ignored)
+        self.worktrees.note_start(job.key, job.before)
+        self._store_start(job.key, job.start)
+        return True
+
+    def move_starting_points(self, jobs: Iterable[Job]) -> None:
+        """See to it that, after a crash, a running command is not given what others changed."""
+        for job in jobs:
+            if not job.is_in_worktree:
+                self._store_start(job.key, self.main.moment)
+
+    def _store_start(self, key: str, start: Moment) -> None:
+        record = self.board.records[key]
+        if (moved := replace(record, before=start.files, start=start.facts())) != record:
+            self.board.save(moved)
+
     def take_up(self, item: Item, staged: str | None) -> Job:
         """The job of an item that another process started in the main tree."""
-        record, repository = self.board.record(item), self.main.repository
-        self.main.enter(Moment(record.before, staged))
-        cwd, carried = self._folder_in(repository), self.saved.load(record)
-        return Job(item, record.put_down(), self.main, repository, cwd, record.before, carried)
+        record, main = self.board.record(item), self.main
+        start = main.enter(Moment.from_facts(record.before, record.start or {"staged": staged}))
+        cwd, carried = self._folder_in(main.repository), self.saved.load(record)
+        return Job(item, record.put_down(), main, main, cwd, start, carried)
 
-    def finish(self, job: Job) -> list[Change]:
+    def finish(self, job: Job) -> Work:
         """Take the item out of its place, and return all that it changed."""
-        self.progress.show(job.task, None)
-        if job.is_in_worktree:
-            return job.changes()
-        return compose(job.carried, self.main.leave(may_stage=job.item.traits.is_command))
+        if job.work is None:
+            self.progress.show(job.task, None)
+            if job.is_in_worktree:
+                work = job.place.work_since(job.start)
+            else:
+                work = self.main.leave(may_stage=job.item.traits.is_command)
+            job.work = job.with_carried(work)
+            self._tell(job.key, job.item.index, job.work, is_apart=job.is_in_worktree)
+        return job.work
+
+    def _tell(self, key: str, index: int, work: Work, *, is_apart: bool) -> None:
+        """Name what happened during the item, and is not taken as its work."""
+        say = self.progress.say
+        for stash, message in work.edits.stashes.items():
+            self.board.log("stash_left", index=index, key=key, stash=stash, message=message)
+            say(f"  A stash was left while item {index} ran: {one_line(message, 100)}", "yellow")
+        notes = {
+            "git": ("Git changed these meanwhile, and that is not the item's work", work.by_git),
+            "unclear": ("Git and an edit both changed these", sorted(work.edits.unclear)),
+            "ignored": ("These stay unstaged, as they were ignored or are large", work.withheld),
+            "repository": ("These are repositories of their own, and stay unstaged", work.nested),
+        }
+        for why, (note, paths) in notes.items():
+            if paths and not (is_apart and why in ("ignored", "repository")):
+                self.board.log("left_out", index=index, key=key, why=why, files=paths[:100])
+                say(f"  {note}: {name_files(paths)}", "yellow")
 
     def suspend(self, job: Job, question: str = "") -> None:
         """Leave the item open with its work. With a question for the person, stage that work."""
-        repository, changes, is_apart = self.main.repository, self.finish(job), job.is_in_worktree
+        if self.board.records[job.key].state != "running":
+            return
+        changes, is_apart = self.finish(job).changes, job.is_in_worktree
         if question and is_apart:
-            landing = replay(repository.top, changes, capture(repository).files)
-            if not landing.conflicts:
+            landing = self.worktrees.landing(job.key, changes)
+            if not (landing.conflicts or landing.stuck):
                 changes, is_apart = landing.changes, False
-                write_files(repository, changes, f"bring in {job.task}", item=job.item.index)
-                self.main.discount(changes)
+                self.worktrees.land_in_submodules(job.key, job.item.index, landing)
+                self.main.discount(self.worktrees.land(job.key, job.item.index, changes).changes)
         if question and not is_apart:
-            stage(repository, changes)
+            stage(self.main.repository, changes)
         self._save_unfinished(replace(job.earlier.put_down(question), apart=is_apart), changes)
         self.board.reroute()
-        if job.is_in_worktree:
-            self.clear_worktree(self.board.folder.worktree(job.key))
+        self.clear_worktree(job)
 
     def collect_cut_off(self, record: ItemRecord) -> None:
         """Keep what an item changed until a crash as its own, so that it goes on from there."""
-        board, place, top = self.board, self.main.repository, self.main.repository.top
-        if record.apart and ((folder := board.folder.worktree(record.key)) / ".git").exists():
-            place = find_repository(str(folder)) or place
-        has_trace = resolve(top, f"{record.before}^{{tree}}") and record.apart == (place.top != top)
-        since = self.main.work_between(record.before, capture(place).files) if has_trace else []
-        changes = compose(self.saved.load(record), since)
-        if item := board.by_key.get(record.key):
+        board, top = self.board, self.main.repository.top
+        place = self.worktrees.place(record.key) if record.apart else self.main
+        item, changes = board.by_key.get(record.key), self.saved.load(record)
+        start = Moment.from_facts(record.before, record.start)
+        if start.refs and not record.apart:
+            changes = not_committed_since(top, start.refs.head, changes)
+        if place and resolve(top, f"{record.before}^{{tree}}"):
+            work = place.work_since(start)
+            changes = followed_by(top, changes, work.changes)
+            if not record.apart:
+                self.main.tidy_index(start, work, may_stage=True)
+            self._tell(record.key, item.index if item else 0, work, is_apart=record.apart)
+        if item:
             board.log("item_cut_off", item=item.text, index=item.index)
             message = f"Item {item.index} was cut off."
             if changes:
@@ -156,20 +279,25 @@ class Jobs:
             self.progress.say(message, "yellow")
         self._save_unfinished(record.put_down(), changes)
 
-    def clear_worktree(self, folder: Path) -> None:
-        remove_worktree(self.main.repository, folder)
-        self.board.log("worktree_removed", path=str(folder))
+    def clear_worktree(self, job: Job, *, stays: bool = False) -> None:
+        if job.is_in_worktree:
+            folder, saved = self.board.folder.worktree(job.key), self.finish(job).changes
+            self.worktrees.clear(folder, job.item.index, saved, stays=stays)
+
+    def clear_old_worktrees(self) -> None:
+        """Those that a crash left, once their items' changes are collected."""
+        board = self.board
+        keys = {board.folder.worktree(key): key for key in board.records}
+        for folder in board.folder.worktrees():
+            key = keys.get(folder, "")
+            saved = self.saved.listed(board.records[key]) if key else []
+            index = board.by_key[key].index if key in board.by_key else 0
+            self.worktrees.clear(folder, index, saved)
 
     def _folder_in(self, repository: Repository) -> Path:
         """The project's folder in a work tree, since it need not be the repository's root."""
         inside = os.path.relpath(self.board.project.root, self.main.repository.top)
         return Path(repository.top, inside)
-
-    def _still_in_tree(self, changes: list[Change]) -> list[Change]:
-        """The changes without those that the person has taken back or stashed."""
-        repository = self.main.repository
-        entries = entries_of(repository.top, capture(repository).files)
-        return [change for change in changes if entries.get(change.path, ABSENT) != change.old]
 
     def _save_unfinished(self, record: ItemRecord, changes: list[Change]) -> None:
         """Work from a worktree also becomes a patch, since the item may never be taken up again."""
@@ -180,11 +308,18 @@ class Jobs:
             self.progress.say(f"  The work so far is kept in {kept}.")
         elif changes:
             record = replace(record, kept="")  # these are in the tree, unlike an earlier attempt's
-        self.board.save(replace(record, changes=self.saved.save(changes)))
+        head = resolve(self.main.repository.top, "HEAD") or ""
+        self.board.save(replace(record, changes=self.saved.save(changes), head=head))
+
+
+def _still_in_files(repository: Repository, changes: list[Change]) -> list[Change]:
+    """The changes without those that the person has taken back or stashed."""
+    entries = entries_on_disk(repository, [change.path for change in changes])
+    return [c for c in changes if is_gitlink(c) or entries.get(c.path, ABSENT) != c.old]
 
 
 def _carry_in(job: Job, changes: list[Change]) -> None:
     """Bring in what the item did in a worktree that is gone, if it still fits."""
-    if changes and not replay(job.repository.top, changes, job.before).conflicts:
+    if changes and not fit(job.repository, changes).conflicts:
         write_files(job.repository, changes, f"take up {job.task}", item=job.item.index)
         job.earlier = replace(job.earlier, kept="")

@@ -16,6 +16,7 @@ from leopold_hooks.parsing.secrets import mask_secrets
 from leopold_hooks.parsing.text import one_line
 from leopold_hooks.prompt_text import bullets, paragraphs, section, template
 from leopold_hooks.store.activity import ActivityLog
+from leopold_hooks.store.state import ALLOW_COMMIT, has_token
 
 _FINDING = {
     "type": "object",
@@ -94,12 +95,13 @@ class Reviewer:
         panel = [["correctness", "conformance"] if has_scenarios else ["correctness"]]
         if effort.critical:
             panel.append(["security"])
+        may_commit = has_token(board.project, ALLOW_COMMIT)
         material = {
             "plan": describe_plan(board, job),
             "item": describe_task(board, job),
             "claim": claim,
             "earlier": section("What the last round asked for", bullets(self._findings)),
-            "diff": describe_diff(board, job, job.changes()),
+            "diff": describe_diff(board, job, job.changes(with_commits=may_commit)),
         }
         verdicts = {lenses[0]: self._judge(lenses, effort, material) for lenses in panel}
         blockers = [blocker for verdict in verdicts.values() for blocker in verdict.blockers]

@@ -24,14 +24,13 @@ from leopold_hooks.engine.stops import Halt, RunEnd, Stop
 from leopold_hooks.engine.work_tree import MainTree
 from leopold_hooks.errors import InputError
 from leopold_hooks.git.repository import require_repository
-from leopold_hooks.git.trees import capture, head_tree
 from leopold_hooks.graph.report import format_findings
 from leopold_hooks.graph.route import Status
 from leopold_hooks.graph.validate import validate
 from leopold_hooks.lock import after_orphans, give_back, take_seat, turn_on
 from leopold_hooks.parsing.plan.model import Item
 from leopold_hooks.parsing.settings import Settings
-from leopold_hooks.parsing.text import name_files, one_line
+from leopold_hooks.parsing.text import one_line
 from leopold_hooks.plan_check import check_plan
 from leopold_hooks.progress import Progress
 from leopold_hooks.store.journal import timestamp
@@ -179,7 +178,7 @@ class Run:
             log=board.log,
             is_asked_to_stop=partial(has_token, project, STOP),
         )
-        main = MainTree(require_repository(project.root), board.path, State(project).started_at)
+        main = MainTree(require_repository(project.root), board.folder, board.path)
         self.checks = Checks(board, self.launcher, main.repository.top)
         self.jobs = Jobs(board, main, progress)
         self.settler = Settler(self.jobs)
@@ -220,13 +219,12 @@ class Run:
             review=settings.review,
         )
         self.settler.recover()
-        self.jobs.main.began = State(board.project).started_at  # the rest was the last run's
         self.open_records(fresh=fresh)
         self.settler.reopen([board.item(index) for index in redo])
         self.settler.reopen([board.item(index) for index in board.routing.unhandled])
         _raise_if_unticked(board)
         if board.routing.next():
-            self._list_dirty()
+            self.jobs.list_dirty()
             self.checks.take_baseline()
 
     def open_records(self, *, fresh: bool = False) -> None:
@@ -245,17 +243,6 @@ class Run:
         board.folder.create()
         write_shape(board.folder, board.given_shape)
         _follow_plan(board)
-
-    def _list_dirty(self) -> None:
-        """Name the changes in the tree that no item made."""
-        main, records = self.jobs.main, self.board.records.values()
-        changed = main.work_between(head_tree(main.repository.top), capture(main.repository).files)
-        in_tree = (record for record in records if not (record.commit or record.kept))
-        by_items = {(c.path, c.new) for record in in_tree for c in self.jobs.saved.listed(record)}
-        main.dirty = {change for change in changed if (change.path, change.new) not in by_items}
-        if files := sorted(change.path for change in main.dirty):
-            self.board.log("dirty_at_start", files=files)
-            self.progress.say(f"Your uncommitted changes stay as they are: {name_files(files)}")
 
     def next_item(self) -> Item | None:
         """The item to start now. Halts where the run must pause before it."""
@@ -320,6 +307,7 @@ class Run:
         except OSError as error:
             warning = f"The end could not be recorded ({error.strerror}), so git may be locked"
             self.progress.say(f"{warning}: `leopold stop` unlocks it.", "yellow")
+        board.folder.seal()
         if self.settings.on_stop:
             self._run_on_stop(end, message)
         return message

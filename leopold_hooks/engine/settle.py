@@ -9,9 +9,12 @@ from dataclasses import replace
 
 from leopold_hooks.engine.board import Board
 from leopold_hooks.engine.jobs import Ending, Job, Jobs
-from leopold_hooks.git.replay import replay, stage
-from leopold_hooks.git.safe_write import write_files
-from leopold_hooks.git.trees import Change, capture, reverse
+from leopold_hooks.engine.stops import Halt, Stop
+from leopold_hooks.git.moves import not_committed_since
+from leopold_hooks.git.replay import stage
+from leopold_hooks.git.repository import resolve
+from leopold_hooks.git.safe_write import Written, take_back
+from leopold_hooks.git.trees import ABSENT, Change, staged_entries
 from leopold_hooks.graph.outcomes import matching_routes
 from leopold_hooks.graph.route import Status
 from leopold_hooks.parsing.plan.model import EXIT, Item, Route
@@ -30,11 +33,10 @@ def routes_taken(board: Board, item: Item, ending: Ending) -> list[Route]:
     return matching_routes(item, others | own, ok=ending.ok, blocked=ending.blocked)
 
 
-def _moves(record: ItemRecord, changes: list[Change]) -> list[Change]:
-    """What the main tree lacks: kept work must leave it, and other work must enter it."""
-    if record.apart:
-        return [] if record.kept else changes
-    return reverse(changes) if record.kept else []
+def _failed(ending: Ending, why: str, paths: list[str]) -> Ending:
+    """The ending of an item that reported success, and whose work has not arrived."""
+    summary = f"{why}: {name_files(paths)}"
+    return Ending(False, summary, ending.output, findings=ending.findings)
 
 
 class Settler:
@@ -46,22 +48,50 @@ class Settler:
         self._say = jobs.progress.say
 
     def settle(self, job: Job, ending: Ending) -> None:
-        """End a job: bring its work home, record its outcome and act on that."""
-        board, repository = self._board, self._main.repository
-        changes, conflicts = self._jobs.finish(job), list[str]()
-        if job.is_in_worktree and ending.ok and changes:
-            landing = replay(repository.top, changes, capture(repository).files)
-            conflicts = landing.conflicts
-            changes = changes if conflicts else landing.changes
-        if conflicts:
-            self._try_again(job, changes, conflicts)
+        """End a job: bring its work home, record its outcome and act on that.
+
+        Halts, with the job suspended, if its work cannot be told from the person's git.
+        """
+        board, jobs = self._board, self._jobs
+        work = jobs.finish(job)
+        if work.edits.unclear and not job.runs_git:
+            jobs.suspend(job)
+            raise self._cannot_tell(job, sorted(work.edits.unclear))
+        if ending.ok and (unmerged := job.unmerged_files()):
+            ending = _failed(ending, "its work was left in another worktree", unmerged)
         else:
-            if job.key not in board.by_key:
-                self._say(f"  {job.task} left the plan while it ran; nothing is ticked for it.")
-            record = replace(job.earlier, apart=job.is_in_worktree, kept="", commit="")
-            self.conclude(board.by_key.get(job.key, job.item), record, ending, changes)
+            unmerged = job.unmerged_files() if job.is_in_worktree else []
+        changes, stays = work.changes, bool(unmerged)
+        if job.is_in_worktree and ending.ok:
+            landing = jobs.worktrees.landing(job.key, changes)
+            if landing.stuck:
+                ending, stays = (
+                    _failed(ending, "these cannot leave its worktree", landing.stuck),
+                    True,
+                )
+            elif landing.conflicts:
+                self._try_again(job, changes, landing.conflicts)
+                jobs.clear_worktree(job)
+                return
+            else:
+                jobs.worktrees.land_in_submodules(job.key, job.item.index, landing)
+                changes = landing.changes
+        if job.key not in board.by_key:
+            self._say(f"  {job.task} left the plan while it ran; nothing is ticked for it.")
+        head = work.now.status.head
         if job.is_in_worktree:
-            self._jobs.clear_worktree(board.folder.worktree(job.key))
+            head = resolve(self._main.repository.top, "HEAD") or ""
+        record = replace(job.earlier, apart=job.is_in_worktree, kept="", commit="", head=head)
+        self.conclude(board.by_key.get(job.key, job.item), record, ending, changes)
+        jobs.clear_worktree(job, stays=stays)
+
+    def _cannot_tell(self, job: Job, paths: list[str]) -> Halt:
+        return Halt(
+            Stop.GIT_MOVED,
+            f"HEAD or the stash moved while {job.task} ran, and its work cannot be told from that "
+            f"in {name_files(paths)}. Nothing was staged or set aside. See `git status` and "
+            "`git stash list`. If the item is done, tick it and stage its files yourself.",
+        )
 
     def conclude(
         self, item: Item, record: ItemRecord, ending: Ending, changes: list[Change]
@@ -100,8 +130,7 @@ class Settler:
         for record in records:
             if record.pending:
                 self._carry_out(record, self._saved.load(record))
-        for folder in self._board.folder.worktrees():
-            self._jobs.clear_worktree(folder)
+        self._jobs.clear_old_worktrees()
         self._board.reroute()
 
     def reopen(self, items: Iterable[Item]) -> None:
@@ -170,18 +199,42 @@ class Settler:
         """Bring the bus, the files, the index and the tick in line with a pending record."""
         board, repository = self._board, self._main.repository
         item = board.by_key.get(record.key)
-        board.bus.write(record.signals, item.index if item else 0)
-        if moved := _moves(record, changes):
-            if left := write_files(repository, moved, f"settle {record.text}").left_alone:
-                self._say(f"  Changed meanwhile, and left alone: {name_files(left)}", "yellow")
-            self._main.discount(moved)
+        index = item.index if item else 0
+        board.bus.write(record.signals, index)
+        if record.kept and not record.apart:
+            # After a crash, the person may have committed them.
+            leaving = not_committed_since(repository.top, record.head, changes)
+            self._account_for(take_back(repository, leaving, f"set aside item {index}", item=index))
+        elif record.apart and not record.kept:
+            written = self._jobs.worktrees.land(record.key, index, changes)
+            self._account_for(written)
+            if written.left_alone:
+                kept = self._saved.keep_as_patch(index, changes)
+                self._say(f"  The item's version is kept in {kept}.", "yellow")
         if record.kept:
-            stage(repository, moved)  # it may have staged its edits itself
             self._say(f"  Its edits are set aside. `git apply {record.kept}` brings them back.")
         elif changes and (record.state == "done" or record.routes):
             self._name_shared_files(changes, stage(repository, changes))
+            entries = staged_entries(repository.top)
+            staged = {path: entries.get(path, ABSENT) for path, _, _ in changes}
+            record = replace(
+                record, staged_as={p: staged[p] for p, _, new in changes if staged[p] != new}
+            )
         board.set_tick(record.key, done=record.state == "done")
         board.save(record.carried_out())
+
+    def _account_for(self, written: Written) -> None:
+        self._main.discount(written.changes)
+        notes = {
+            "Changed meanwhile, and left alone": written.left_alone,
+            "What a filter hid in these is only in `leopold undo --list`": written.stripped,
+        }
+        self._name(notes)
+
+    def _name(self, notes: dict[str, list[str]]) -> None:
+        for note, paths in notes.items():
+            if paths:
+                self._say(f"  {note}: {name_files(paths)}", "yellow")
 
     def _name_shared_files(self, changes: list[Change], unstaged: list[str]) -> None:
         dirty = {change.path for change in self._main.dirty}
@@ -193,9 +246,7 @@ class Settler:
             "You had edited these too, and only the item's part is staged": shared,
             "These stay unstaged, because of earlier edits or an unfinished merge": unstaged,
         }
-        for note, paths in notes.items():
-            if paths:
-                self._say(f"  {note}: {name_files(paths)}", "yellow")
+        self._name(notes)
 
     def _try_again(self, job: Job, changes: list[Change], conflicts: list[str]) -> None:
         board, item = self._board, job.item

@@ -1,4 +1,4 @@
-"""Makes the same changes in another place: the index, the files, or any tree.
+"""Makes the same changes in another place: the index, or any tree.
 
 A path that has changed there too is merged. One that cannot be is left alone and named.
 """
@@ -15,12 +15,9 @@ from leopold_hooks.git.run import GitError, git, git_bytes
 from leopold_hooks.git.trees import (
     ABSENT,
     Change,
-    Moment,
-    all_changes,
+    compose,
     entries_of,
-    head_tree,
     is_regular,
-    reverse,
     staged_tree,
     update_index,
 )
@@ -68,6 +65,16 @@ def _clashes(entries: dict[str, str], applied: list[Change]) -> list[str]:
 def merged(top: str, entry: str, change: Change) -> str | None:
     """The entry with the change made in it, or None if the two conflict."""
     return change.new if entry in (change.old, change.new) else _merge(top, entry, change)
+
+
+def followed_by(top: str, first: list[Change], second: list[Change]) -> list[Change]:
+    """The effect of both, without what others did to the same files in between."""
+    starts = {path: old for path, old, _ in second}
+    rebased = []
+    for path, old, new in first:
+        start = merged(top, starts.get(path, new), Change(path, new, old))
+        rebased.append(Change(path, old if start is None else start, new))
+    return compose(rebased, second)
 
 
 def replay_on(top: str, changes: Iterable[Change], entries: Mapping[str, str]) -> Replay:
@@ -118,17 +125,3 @@ def stage(repository: Repository, changes: list[Change]) -> list[str]:
     applied, conflicts = replay(repository.top, changes, staged)
     set_staged(repository.top, applied)
     return conflicts
-
-
-def restore_index(top: str, before: Moment, after: Moment) -> None:
-    """Undo what `git add` or `git stash pop` did to the index, but not what a commit did."""
-    if not (before.staged and after.staged) or before.staged == after.staged:
-        return
-
-    def paths(old: str, new: str) -> set[str]:
-        return {change.path for change in all_changes(top, old, new)}
-
-    head, dirty = head_tree(top), paths(before.staged, before.files)
-    uncommitted = paths(head, after.staged) | (paths(head, after.files) - dirty)
-    moved = all_changes(top, before.staged, after.staged)
-    set_staged(top, reverse(change for change in moved if change.path in uncommitted))

@@ -8,18 +8,20 @@ import os
 import shutil
 import stat
 import tempfile
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import suppress
 from difflib import SequenceMatcher
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
 from leopold_hooks.errors import LeopoldError
-from leopold_hooks.git.replay import Replay, replay_on
+from leopold_hooks.git.replay import Replay, replay_on, stage
 from leopold_hooks.git.repository import Repository
 from leopold_hooks.git.run import git, git_bytes
 from leopold_hooks.git.snapshot.take import take_snapshot
+from leopold_hooks.git.snapshot.versions import saved_versions
 from leopold_hooks.git.trees import (
     ABSENT,
     EXECUTABLE,
@@ -30,6 +32,7 @@ from leopold_hooks.git.trees import (
     is_gitlink,
     is_regular,
     nul_joined,
+    reverse,
     scratch_index,
     update_index,
 )
@@ -77,13 +80,16 @@ def write_files(
     *,
     item: int = 0,
     originals: Originals = lambda _: (),
+    also: Collection[str] = (),
 ) -> Written:
-    """Make the changes on disk. `reason` and `item` label the snapshot."""
+    """Make the changes on disk. `reason` and `item` label the snapshot.
+
+    `also` are the absolute paths of other files that the snapshot must hold.
+    """
     top = repository.top
     applied, conflicts = fit(repository, changes)
-    if not applied:
-        return Written([], conflicts, [])
-    take_snapshot(top, reason, paths=[os.path.join(top, c.path) for c in applied], item=item)
+    if paths := [*(os.path.join(top, change.path) for change in applied), *also]:
+        take_snapshot(top, reason, paths=paths, item=item)
     for path, _, new in applied:
         if new == ABSENT:
             _remove(Path(top), path)
@@ -94,6 +100,25 @@ def write_files(
     if left := [c.path for c in applied if not c.new and os.path.isfile(os.path.join(top, c.path))]:
         raise _not_arrived(left)
     return Written(applied, conflicts, stripped)
+
+
+def take_back(
+    repository: Repository,
+    changes: list[Change],
+    reason: str,
+    *,
+    item: int = 0,
+    also: Collection[str] = (),
+) -> Written:
+    """Undo the changes in the files and in the index.
+
+    A file that they deleted comes back with the mode and the bytes that a snapshot has of it.
+    """
+    undoing = reverse(changes)
+    originals = partial(saved_versions, repository.top)
+    written = write_files(repository, undoing, reason, item=item, originals=originals, also=also)
+    stage(repository, undoing)
+    return written
 
 
 def _not_arrived(paths: list[str]) -> LeopoldError:

@@ -4,18 +4,20 @@ import hashlib
 import os
 import shutil
 import tempfile
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
-from typing import NamedTuple
+from dataclasses import asdict, dataclass, field
+from typing import Any, NamedTuple
 
-from leopold_hooks.git.repository import Repository, resolve
+from leopold_hooks.git.repository import Repository, list_worktrees, resolve
 from leopold_hooks.git.run import GitError, git, git_bytes
+from leopold_hooks.git.status import Status, is_run_file, read_status
 
 ABSENT = ""
 SUBMODULE = "160000"
 EXECUTABLE = "100755"
-_NOT_RUN_FILES = (".", ":(exclude,glob)**/.leopold/**")
-_SOME_FILES_UNREADABLE = 1
+LARGE = 10 * 1024 * 1024  # bytes of an untracked file
+_UNFINISHED = ("MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "rebase-merge", "rebase-apply")
 
 
 class Change(NamedTuple):
@@ -26,11 +28,36 @@ class Change(NamedTuple):
     new: str
 
 
-class Moment(NamedTuple):
+@dataclass(frozen=True)
+class Refs:
+    """Where git stands."""
+
+    head: str
+    branch: str
+    stashes: dict[str, str]  # each commit with its message, newest first
+    is_merging: bool  # or rebasing, or left with conflicts
+
+
+@dataclass(frozen=True)
+class Moment:
     """The trees of the files and of the index. An index with conflicts has none."""
 
     files: str
-    staged: str | None
+    staged: str | None = None
+    refs: Refs | None = None  # the first release did not store them
+    #: The repositories and the linked worktrees inside the work tree.
+    nested: list[str] = field(default_factory=list)
+    status: Status = field(default_factory=Status)
+
+    def facts(self) -> dict[str, Any]:
+        """What is stored beside `files`."""
+        refs = self.refs and asdict(self.refs)
+        return {"staged": self.staged, "refs": refs, "nested": self.nested}
+
+    @classmethod
+    def from_facts(cls, files: str, facts: Mapping[str, Any]) -> "Moment":
+        refs = Refs(**facts["refs"]) if facts.get("refs") else None
+        return cls(files, facts.get("staged"), refs, facts.get("nested", []))
 
 
 def is_regular(entry: str) -> bool:
@@ -92,31 +119,86 @@ def _index_tree(top: str, index: Mapping[str, str]) -> str | None:
         return None
 
 
-def add_files(top: str, index: Mapping[str, str]) -> str:
-    """Bring a scratch index up to the files on disk, and return its tree."""
-    command = ("-c", "core.safecrlf=false", "add", "--all", "--ignore-errors", *_NOT_RUN_FILES)
-    try:
-        git(top, *command, env=index)
-    except GitError as error:
-        # One such file is a nested repository with no commit.
-        if error.status != _SOME_FILES_UNREADABLE:
-            raise
-    return git(top, "write-tree", env=index)
-
-
 def staged_tree(repository: Repository) -> str | None:
     with scratch_index(repository) as index:
         return _index_tree(repository.top, index)
 
 
-def capture(repository: Repository) -> Moment:
+def size_of(top: str, path: str) -> int:
+    try:
+        return os.lstat(os.path.join(top, path)).st_size
+    except OSError:
+        return 0
+
+
+def is_merging(repository: Repository) -> bool:
+    return any(os.path.exists(os.path.join(repository.git_dir, name)) for name in _UNFINISHED)
+
+
+def worktrees_inside(repository: Repository) -> list[str]:
+    """The linked worktrees below the top, ignored or not, but for the driver's own."""
+    if not os.path.isdir(os.path.join(repository.common_dir, "worktrees")):
+        return []
+    paths = (each["worktree"] for each in list_worktrees(repository.top))
+    inside = (
+        os.path.relpath(p, repository.top) for p in paths if p.startswith(f"{repository.top}/")
+    )
+    return [path for path in inside if not is_run_file(path)]
+
+
+def _stashes(top: str) -> dict[str, str]:
+    listing = git(top, "rev-list", "-g", "--no-commit-header", "--format=%H %s", "refs/stash", "--")
+    return dict(row.partition(" ")[::2] for row in listing.split("\n") if row)
+
+
+def capture(
+    repository: Repository,
+    leaves_out: Callable[[str], bool] = lambda _: False,
+    limit: float = LARGE,
+) -> Moment:
+    """The work tree as it is. Its tree lacks nested repositories, and the untracked files that
+    `leaves_out` names or that have more than `limit` bytes.
+    """
+    for _ in range(2):
+        with suppress(GitError):  # a file changed under git's hands
+            return _capture(repository, leaves_out, limit)
+    return _capture(repository, leaves_out, limit)
+
+
+def _capture(repository: Repository, leaves_out: Callable[[str], bool], limit: float) -> Moment:
+    top = repository.top
     with scratch_index(repository) as index:
-        staged = _index_tree(repository.top, index)
-        return Moment(add_files(repository.top, index), staged)
+        staged = _index_tree(top, index)
+        status = read_status(top, index)
+        new = [p for p in status.untracked if not leaves_out(p) and size_of(top, p) <= limit]
+        read = [p for p in (*status.modified, *new) if _is_readable(top, p)] + status.unmerged
+        if status.deleted:
+            removal = ("update-index", "--force-remove", "-z", "--stdin")
+            git(top, *removal, env=index, stdin=nul_joined(status.deleted))
+        if read:
+            _read_files(top, read, index)
+        is_changed = read or status.deleted
+        files = git(top, "write-tree", env=index) if is_changed or not staged else staged
+    stashes = _stashes(top) if status.has_stash else {}
+    refs = Refs(
+        status.head, status.branch, stashes, bool(status.unmerged) or is_merging(repository)
+    )
+    nested = {path.rstrip("/") for path in status.repositories}.union(worktrees_inside(repository))
+    return Moment(files, staged, refs, sorted(nested), status)
+
+
+def _is_readable(top: str, path: str) -> bool:
+    whole = os.path.join(top, path)
+    return os.access(whole, os.R_OK) or os.path.islink(whole)
+
+
+def tree_of(top: str, commit: str) -> str:
+    """The empty tree if there is no such commit."""
+    return (commit and resolve(top, f"{commit}^{{tree}}")) or git(top, "mktree")
 
 
 def head_tree(top: str) -> str:
-    return resolve(top, "HEAD^{tree}") or git(top, "mktree")
+    return tree_of(top, "HEAD")
 
 
 def _entry(mode: str, object_id: str) -> str:
@@ -134,10 +216,6 @@ def all_changes(top: str, old: str, new: str) -> list[Change]:
     return changes
 
 
-def is_run_file(path: str) -> bool:
-    return "/.leopold/" in f"/{path}"
-
-
 def changes_between(top: str, old: str, new: str) -> list[Change]:
     """What differs outside `.leopold/`."""
     return [change for change in all_changes(top, old, new) if not is_run_file(change.path)]
@@ -153,6 +231,10 @@ def _listed(top: str, index: Mapping[str, str]) -> dict[str, tuple[str, str]]:
     """Each path of an index with its entry, and its tag, which is S if git skips the file."""
     rows = (row.partition("\t") for row in git(top, "ls-files", "-stz", env=index).split("\0")[:-1])
     return {path: (" ".join(header.split()[1:3]), header[0]) for header, _, path in rows}
+
+
+def staged_entries(top: str) -> dict[str, str]:
+    return {path: entry for path, (entry, _) in _listed(top, {}).items()}
 
 
 def _is_file(top: str, path: str) -> bool:

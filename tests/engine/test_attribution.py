@@ -5,6 +5,7 @@ import pytest
 from tests.support.agents import report
 from tests.support.in_session import claim, stop
 from tests.support.runs import staged, ticks
+from tests.support.scripted import Night
 
 
 def until(condition):
@@ -94,3 +95,67 @@ def test_a_reply_to_a_red_check_adds_to_the_items_output(box):
     claim(box)
     stop(box, report(prose="It is in db.py."))
     assert "Use It is in db.py." in stop(box, report(prose="That check is not mine."))["reason"]
+
+
+@pytest.mark.parametrize(
+    "steps",
+    [
+        ["echo dist > .gitignore; echo PORT=1 >> .env"],
+        ["echo dist > .gitignore", "echo PORT=1 >> .env; git add .env"],
+        ["echo dist > .gitignore; cp .env ~/x; rm .env; cp ~/x .env; git add .env cache"],
+        ["echo dist >> .gitignore; mv .env env.old; mv cache old", "echo more >> env.old"],
+        ["echo dist >> .gitignore; git add -f .env cache"],
+    ],
+)
+def test_a_file_that_was_ignored_is_never_staged(box, steps):
+    box.write(".gitignore", ".env\ncache/\n")
+    box.commit()
+    box.write(".env", "secret\n")
+    box.write("cache/token", "secret\n")
+    plan = ""
+    for step in steps:  # a run for each, since a pause must not make it forget
+        plan = (box.read(".leopold/PLAN.md") if plan else "") + f"- [ ] @tool {step}\n"
+        box.plan(plan)
+        Night(box).run()
+    assert (staged(box), "-" in ticks(box)) == ([".gitignore"], False)
+
+
+def test_a_file_that_an_item_has_git_ignore_is_not_deleted(box):
+    box.write("notes", "mine\n")
+    box.plan("- [ ] @tool echo notes > .gitignore\n")
+    Night(box).run()
+    assert "mine" not in box.leopold("diff", "1").stdout
+
+
+def test_a_large_untracked_file_stays_out_of_the_repository(box):
+    box.write("model.bin", b"1" * 11_000_000)
+    box.plan("- [ ] @tool echo >> model.bin; touch made\n- [ ] Build\n")
+    Night(box).run(parallel=2)
+    assert staged(box) == ["made"]
+    sizes = box.git("cat-file", "--batch-all-objects", "--batch-check=%(objectsize)").split()
+    assert max(map(int, sizes)) < 1000
+
+
+@pytest.mark.parametrize("damage", ["echo x >> a.ini", "rm a.ini", "echo x > a.ini"])
+def test_setting_aside_keeps_a_files_mode_and_what_a_filter_hides(box, damage):
+    box.git("config", "filter.f.clean", "sed /pw/d")
+    box.write(".gitattributes", "*.ini filter=f\n")
+    secret = box.write("a.ini", "user=u\npw=hunter2\n")
+    secret.chmod(0o600)
+    box.commit()
+    box.plan(f"- [ ] @tool {damage}; false\n- [ ] @tool true\n")
+    Night(box).run(on_failure="continue")
+    assert (secret.read_text(), secret.stat().st_mode & 0o777) == ("user=u\npw=hunter2\n", 0o600)
+    run_files = [box.root / ".leopold/events.jsonl", *box.root.glob(".leopold/runs/plan/**/*.*")]
+    assert [path for path in run_files if path.stat().st_mode & 0o077] == []
+
+
+def test_the_persons_edit_between_two_tries_is_not_the_items(box):
+    box.write("f", "a\n\n\n\nb\n")
+    box.commit()
+    box.plan("- [ ] @tool echo item >> f; test -e ~/go\n")
+    Night(box).run()
+    box.write("f", box.read("f").replace("a", "mine"))
+    (box.home / "go").touch()
+    Night(box).run()
+    assert box.git("show", ":f") == "a\n\n\n\nb\nitem\nitem"

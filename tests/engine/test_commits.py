@@ -1,4 +1,7 @@
+import pytest
+
 from tests.support.runs import staged
+from tests.support.scripted import Night
 
 LINES = "".join(f"line {n}\n" for n in range(20))
 PLAN = """\
@@ -55,9 +58,11 @@ def test_a_failing_hook_stops_it_and_it_goes_on_from_there(box):
     assert (box.git("rev-list", "--count", "HEAD"), staged(box)) == ("3", before)
 
     box.write("app.txt", box.read("app.txt").replace("TEN", "Ten"))
+    assert "not staged: app.txt" in box.leopold("commit", status=1).stderr
+    box.git("add", "app.txt")
     box.leopold("commit")
     assert box.git("rev-list", "--count", "HEAD") == "5"
-    assert box.git("show", "HEAD:app.txt") + "\n" == LINES.replace("line 10", "Ten")
+    assert box.git("show", "HEAD:app.txt") + "\n" == box.read("app.txt")
     assert staged(box) == ["README.md"]
 
 
@@ -66,7 +71,7 @@ def test_edits_that_cannot_be_told_apart_or_were_taken_back_stay_out(box):
     box.plan("- [ ] @tool echo theirs >> draft.txt; touch kept unwanted\n")
     assert "stay unstaged" in box.leopold("run").stdout
     box.git("rm", "-qf", "unwanted")
-    assert "your edits too: draft.txt" in box.leopold("commit").stdout
+    assert "not staged: draft.txt, unwanted" in box.leopold("commit").stdout
     assert changed_by(box, "HEAD") == ["A", "kept"]
 
 
@@ -89,3 +94,97 @@ def test_it_names_the_way_past_an_uncommitted_pre_commit_configuration(box):
     box.git("commit", ":/.pre-commit-config.yaml", "-m", "Add a hook")
     box.leopold("commit")
     assert changed_by(box, "HEAD") == ["A", "made"]
+
+
+def run_tools(box, *commands):
+    box.write("app.txt", LINES)
+    box.commit()
+    box.plan("".join(f"- [ ] @tool {command}\n" for command in commands))
+    Night(box).run()
+    return box.git("rev-parse", "HEAD")
+
+
+def files_of_commits(box, base):
+    commits = box.git("rev-list", "--reverse", f"{base}..").split()
+    return [changed_by(box, commit)[1::2] for commit in commits]
+
+
+def test_what_the_person_staged_away_is_in_no_commit(box):
+    base = run_tools(box, "echo token > conf; touch a debug", "echo url >> conf", "touch c")
+    box.write("conf", "url\n")
+    box.git("add", "conf")
+    box.git("restore", "--staged", "debug", "c")
+    said = box.leopold("commit").stdout
+    assert (files_of_commits(box, base), staged(box)) == ([["a"], ["conf"]], [])
+    assert "+token" not in box.git("log", "-p")
+    assert "as they were staged: conf" in said
+    assert "Nothing of item 3 is staged" in said
+
+
+def test_what_the_person_had_staged_in_the_same_file_stays_theirs(box):
+    box.write("app.txt", LINES)
+    box.commit()
+    box.write("app.txt", f"mine\n{LINES}")
+    box.git("add", "app.txt")
+    box.plan("- [ ] @tool echo item >> app.txt\n")
+    Night(box).run()
+    box.leopold("commit")
+    assert (box.git("show", "HEAD:app.txt"), staged(box)) == (f"{LINES}item", ["app.txt"])
+
+
+@pytest.mark.parametrize("mends_by_hand", [True, False])
+def test_a_formatters_fix_ends_the_refusals(box, mends_by_hand):
+    fixer = """{id: ws, name: ws, language: system, entry: "sed -i 's/ *$//'", files: txt}"""
+    base = run_tools(box, 'echo "one  " >> app.txt', 'echo "two  " >> app.txt')
+    box.write(".pre-commit-config.yaml", f"repos: [{{repo: local, hooks: [{fixer}]}}]\n")
+    box.git("add", ".pre-commit-config.yaml")
+    box.git("commit", "-qm", "Add a hook", ".pre-commit-config.yaml")
+    box.run("pre-commit", "install")
+    box.leopold("commit", status=1)
+    if mends_by_hand:
+        box.write("app.txt", f"{LINES}one\ntwo\n")
+    else:
+        box.leopold("commit", status=1)
+    box.git("add", "app.txt")
+    box.leopold("commit")
+    assert (box.git("show", "HEAD:app.txt"), staged(box)) == (f"{LINES}one\ntwo", [])
+    assert files_of_commits(box, base)[1:] == [["app.txt"]]
+    assert "No finished item" in box.leopold("commit").stdout
+
+
+def test_a_hook_that_stages_its_fix_leaves_no_revert_staged(box):
+    base = run_tools(box, 'echo "one  " >> app.txt', 'sed -i "10a two  " app.txt')
+    fixed = "$(git show :app.txt | sed 's/ *$//' | git hash-object -w --stdin)"
+    hook(box, f"git update-index --cacheinfo 100644,{fixed},app.txt; sed -i 's/ *$//' app.txt")
+    box.leopold("commit")
+    assert files_of_commits(box, base) == [["app.txt"], ["app.txt"]]
+    assert box.git("status", "--short", "app.txt") == ""
+
+
+def test_stashed_work_is_committed_once_it_is_back(box):
+    base = run_tools(box, "echo one >> app.txt; touch new", "echo two >> app.txt")
+    box.git("stash", "push", "-q", "app.txt")
+    assert "git stash pop" in box.leopold("commit").stdout
+    box.git("stash", "pop", "-q")
+    box.leopold("commit")
+    assert files_of_commits(box, base) == [["new"], ["app.txt"], ["app.txt"]]
+    assert box.git("status", "--short", "app.txt") == ""
+
+
+def test_an_item_is_committed_only_while_its_commit_is_in_the_history(box):
+    base = run_tools(box, "echo one >> app.txt", "echo two >> app.txt")
+    box.leopold("commit")
+    box.git("reset", "-q", "--soft", base)
+    box.git("reflog", "expire", "--expire=now", "--all")
+    box.git("gc", "-q", "--prune=now")
+    box.leopold("commit")
+    assert (files_of_commits(box, base), staged(box)) == ([["app.txt"], ["app.txt"]], [])
+
+
+def test_work_that_was_committed_by_hand_claims_no_later_edit(box):
+    run_tools(box, "echo one >> app.txt", "sed -i s/^one/two/ app.txt")
+    box.git("commit", "-qm", "By hand")
+    box.write("app.txt", "mine\n")
+    box.git("add", "app.txt")
+    box.leopold("commit")
+    assert (box.git("log", "-1", "--format=%s"), staged(box)) == ("By hand", ["app.txt"])

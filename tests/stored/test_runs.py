@@ -13,6 +13,7 @@ SAMPLES = Path(__file__).parent / "v1"
 def test_a_paused_run_opens_whole_and_goes_on(box):
     shutil.copytree(SAMPLES / "paused", box.root / ".leopold")
     box.write("made.txt", "made\n")
+    box.git("add", "made.txt")  # as that run left it
     assert states(box) == ["done", "failed", "skipped", "done", "failed", "open", "open"]
     assert status(box)["signals"] == {"built": "true", "exit": "1", "way": "left"}
     assert "+made" in box.leopold("diff", "1").stdout

@@ -1,0 +1,133 @@
+"""The worktrees of parallel items. One goes only when all that is in it has landed or is kept."""
+
+import os
+from pathlib import Path
+from typing import NamedTuple
+
+from leopold_hooks.engine.board import Board
+from leopold_hooks.engine.work_tree import MainTree, WorkTree
+from leopold_hooks.git.replay import replay
+from leopold_hooks.git.repository import Repository, find_repository, require_repository
+from leopold_hooks.git.run import GitError
+from leopold_hooks.git.safe_write import Written, fit, write_files
+from leopold_hooks.git.trees import Change
+from leopold_hooks.git.worktrees import Worktree
+from leopold_hooks.parsing.text import name_files, one_line
+from leopold_hooks.progress import Progress
+
+
+class Landing(NamedTuple):
+    """How a worktree's changes would arrive in the main tree."""
+
+    changes: list[Change]
+    in_submodules: dict[str, list[Change]]
+    conflicts: list[str]  # with newer work, so that another try may fit
+    stuck: list[str]  # what no try could bring over
+
+
+class Worktrees:
+    def __init__(self, board: Board, main: MainTree, progress: Progress) -> None:
+        self._board = board
+        self._main = main
+        self._say = progress.say
+        self._can_be_made = True
+
+    def _at(self, folder: Path) -> Worktree:
+        return Worktree(self._main.repository, folder)
+
+    def _of(self, key: str) -> Worktree:
+        return self._at(self._board.folder.worktree(key))
+
+    def create(self, key: str, index: int) -> bool:
+        """Returns whether the item has a worktree. If not, it works in the main tree."""
+        if not self._can_be_made or self._board.folder.has_preserved_worktree(key):
+            return False
+        now, worktree = self._main.look_anew(), self._of(key)
+        if not now.status.head:
+            return False
+        try:
+            worktree.create(now.files)
+        except GitError as error:
+            worktree.remove()
+            self._can_be_made = False
+            reason = one_line(str(error), 300)
+            self._board.log("worktree_refused", item=index, reason=reason)
+            warning = "No worktree can be made here, so items take turns in the main tree"
+            self._say(f"{warning} ({reason}).", "yellow")
+            return False
+        self._board.log("worktree_created", item=index, path=str(worktree.folder))
+        return True
+
+    def place(self, key: str) -> WorkTree | None:
+        """The item's worktree, unless it is gone. It leaves out what the main tree does."""
+        folder, main = self._of(key).folder, self._main
+        repository = find_repository(str(folder)) if (folder / ".git").exists() else None
+        return WorkTree(repository, main.plan, main.left_out.stamps) if repository else None
+
+    def note_start(self, key: str, tree: str) -> None:
+        self._of(key).note_start(tree)
+
+    def landing(self, key: str, changes: list[Change]) -> Landing:
+        worktree, repository = self._of(key), self._main.repository
+        applied, misfits = fit(repository, changes)
+        stuck, conflicts = worktree.repositories_with_work(), []
+        if misfits:
+            conflicts = replay(repository.top, changes, self._main.look().files).conflicts
+            stuck += sorted(set(misfits).difference(conflicts, stuck))
+        in_submodules = worktree.submodule_edits()
+        for path, edits in in_submodules.items():
+            if os.path.exists(os.path.join(repository.top, path, ".git")):
+                conflicts += (f"{path}/{name}" for name in fit(self._inner(path), edits).conflicts)
+            else:
+                stuck.append(path)
+        return Landing(applied, in_submodules, conflicts, stuck)
+
+    def _inner(self, path: str) -> Repository:
+        return require_repository(os.path.join(self._main.repository.top, path))
+
+    def land_in_submodules(self, key: str, index: int, landing: Landing) -> None:
+        for path, edits in landing.in_submodules.items():
+            _copy_over(self._of(key).folder / path, self._inner(path), edits, index)
+            self._say(f"  Its edits in the submodule {one_line(path)} are there, uncommitted.")
+
+    def land(self, key: str, index: int, changes: list[Change]) -> Written:
+        return _copy_over(self._of(key).folder, self._main.repository, changes, index)
+
+    def clear(self, folder: Path, index: int, saved: list[Change], *, stays: bool = False) -> None:
+        """Remove a worktree, whose changes are `saved`. All else in it is kept first."""
+        board, worktree = self._board, self._at(folder)
+        if stays or worktree.repositories_with_work():
+            target = board.folder.preserved_worktree(folder)
+            worktree.preserve(target)
+            board.log("worktree_preserved", index=index, path=str(target))
+            self._say(f"  Its worktree stays: {os.path.relpath(target)}", "yellow")
+            return
+        leftovers = worktree.leftovers({path: new for path, _, new in saved})
+        if files := [path for path in leftovers if path != self._main.plan]:
+            target = board.folder.kept_files(index)
+            worktree.move_out(files, target)
+            kept = os.path.relpath(target, board.project.root)
+            board.log("files_kept", index=index, files=files[:100], kept=kept)
+            self._say(f"  Not brought over, and kept in {kept}: {name_files(files)}", "yellow")
+        worktree.remove()
+        board.log("worktree_removed", path=str(folder))
+
+
+def _copy_over(source: Path, repository: Repository, changes: list[Change], index: int) -> Written:
+    """Make the changes with the modes and the bytes that the files have in `source`."""
+
+    def originals(path: str) -> list[tuple[bytes, int]]:
+        file = source / path
+        return [(file.read_bytes(), file.stat().st_mode & 0o777)] if file.is_file() else []
+
+    # After `git rm --cached` a file is gone from the tree, and must stay on disk.
+    on_disk = [
+        change for change in changes if change.new or not _is_plain_file(source, change.path)
+    ]
+    return write_files(
+        repository, on_disk, f"bring in item {index}", item=index, originals=originals
+    )
+
+
+def _is_plain_file(top: Path, path: str) -> bool:
+    return (top / path).is_file() and (top / path).resolve() == top.resolve() / path

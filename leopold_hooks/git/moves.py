@@ -1,0 +1,170 @@
+"""Tells what a commit, pull, switch or stash did to the files from what was edited in them."""
+
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass, field
+
+from leopold_hooks.git.replay import merged
+from leopold_hooks.git.repository import resolve
+from leopold_hooks.git.run import GitError, git
+from leopold_hooks.git.trees import (
+    ABSENT,
+    Change,
+    Moment,
+    all_changes,
+    changes_between,
+    entries_of,
+    reverse,
+    tree_of,
+)
+
+
+@dataclass
+class Edits:
+    """What changed between two moments, apart from what git did."""
+
+    changes: list[Change]
+    #: The paths that git has changed, in the files or only in the history.
+    moved: set[str] = field(default_factory=set)
+    #: Those of them that differ between the two moments.
+    taken_out: set[str] = field(default_factory=set)
+    #: Those in which the two cannot be told apart. They are not among the changes.
+    unclear: set[str] = field(default_factory=set)
+    #: The stashes that are new, each with its message, and the paths that they hold.
+    stashes: dict[str, str] = field(default_factory=dict)
+    stashed: set[str] = field(default_factory=set)
+
+
+def is_ancestor(top: str, old: str, new: str) -> bool:
+    with suppress(GitError):
+        git(top, "merge-base", "--is-ancestor", old, new)
+        return True
+    return False
+
+
+def outside_history(top: str, commits: Iterable[str]) -> set[str]:
+    """Those of the commits that HEAD does not lead to."""
+    asked = set(commits)
+    if not asked:
+        return set()
+
+    def listed(*options: str) -> set[str]:
+        command = ("rev-list", "--ignore-missing", "--stdin", *options)
+        return set(git(top, *command, stdin="\n".join(asked).encode()).split())
+
+    return asked - (listed("--no-walk") - listed("^HEAD")) if resolve(top, "HEAD") else asked
+
+
+def stash_changes(top: str, stash: str) -> list[Change]:
+    """What a stash took out of the files, untracked ones too."""
+    if not resolve(top, f"{stash}^"):
+        return []  # dropped, and pruned since
+    untracked = resolve(top, f"{stash}^3")
+    added = all_changes(top, tree_of(top, ""), untracked) if untracked else []
+    return all_changes(top, f"{stash}^", stash) + added
+
+
+def committed_since(top: str, head: str) -> dict[str, str]:
+    """The entries that HEAD has, for the paths in which it differs from the commit `head`."""
+    if (now := resolve(top, "HEAD") or "") == head:
+        return {}
+    return {c.path: c.new for c in changes_between(top, tree_of(top, head), tree_of(top, now))}
+
+
+def not_committed_since(top: str, head: str, changes: list[Change]) -> list[Change]:
+    """The changes without those that a commit has taken up, or replaced, since `head` was HEAD."""
+    since = committed_since(top, head) if changes else {}
+    return [
+        change
+        for change in changes
+        if change.path not in since
+        or merged(top, since[change.path], change) not in (None, since[change.path])
+    ]
+
+
+def stashed_paths(top: str) -> set[str]:
+    stashes = git(top, "stash", "list", "--format=%H").split()
+    return {change.path for stash in stashes for change in stash_changes(top, stash)}
+
+
+def edits_between(top: str, before: Moment, now: Moment, *, owns_head: bool = False) -> Edits:
+    """With `owns_head`, as in an item's worktree, a move of HEAD counts as an edit."""
+    changes = changes_between(top, before.files, now.files)
+    if before.refs is None or now.refs is None or before.refs == now.refs:
+        return Edits(changes)
+    was, refs = before.refs, now.refs
+    sorting = _Sorting(top, changes, entries_of(top, now.files), tree_of(top, refs.head))
+    branches = {f" {branch or '(no branch)'}:" for branch in (was.branch, refs.branch)}
+    for stash, message in reversed(refs.stashes.items()):
+        # All worktrees share the stash, and a message reads "WIP on main: …" or "On main: …".
+        if stash not in was.stashes and any(name in message for name in branches):
+            sorting.add_stash(stash, message)
+    if was.head != refs.head and not owns_head:
+        sorting.move_head(was.head, refs.head)
+    for stash in was.stashes.keys() - refs.stashes.keys():
+        sorting.take_out(stash_changes(top, stash))
+    if refs.is_merging and not was.is_merging:
+        sorting.give_up([*now.status.staged, *now.status.unmerged])
+    return sorting.result()
+
+
+class _Sorting:
+    """Moves each file's starting point along with git, so that only the edits remain."""
+
+    def __init__(self, top: str, changes: list[Change], files: dict[str, str], head: str) -> None:
+        self._top = top
+        self._files = files
+        self._head = entries_of(top, head)
+        self._before = {path: old for path, old, _ in changes}
+        self._start = dict(self._before)
+        self._edits = Edits([])
+
+    def add_stash(self, stash: str, message: str) -> None:
+        taken = stash_changes(self._top, stash)
+        self._edits.stashes[stash] = message
+        for change in taken:
+            present = self._files.get(change.path, ABSENT)
+            if merged(self._top, present, change) != present:
+                self._edits.stashed.add(change.path)
+                if change.new != self._before.get(change.path, present):
+                    self._edits.unclear.add(change.path)  # it holds an edit, and who made that?
+        self.take_out(reverse(taken))
+
+    def move_head(self, old: str, new: str) -> None:
+        top = self._top
+        is_forward = not old or is_ancestor(top, old, new)
+        moves = all_changes(top, tree_of(top, old), tree_of(top, new))
+        # A commit or a pull has passed through the files. `reset --soft` has not.
+        self.take_out(moves, is_in_files=is_forward)
+        if not is_forward:  # `reset --hard` and `switch --force` also undo uncommitted edits
+            self._edits.moved.update(filter(self._is_as_committed, self._start))
+
+    def take_out(self, moves: list[Change], *, is_in_files: bool = False) -> None:
+        for move in moves:
+            path, present = move.path, self._files.get(move.path, ABSENT)
+            self._edits.moved.add(path)
+            if path not in self._start or self._is_as_committed(path):
+                continue
+            start = move.new if present == move.new else merged(self._top, self._start[path], move)
+            with_move = present if is_in_files else merged(self._top, present, move)
+            if start == self._start[path]:
+                continue
+            if start is None or with_move is None:
+                self._edits.unclear.add(path)
+            elif with_move == present:
+                self._start[path] = start
+
+    def give_up(self, paths: list[str]) -> None:
+        self._edits.moved.update(paths)
+        self._edits.unclear.update(paths)
+
+    def _is_as_committed(self, path: str) -> bool:
+        return self._files.get(path) == self._head.get(path)
+
+    def result(self) -> Edits:
+        edits = self._edits
+        theirs = edits.unclear.union(filter(self._is_as_committed, edits.moved))
+        changes = (Change(p, start, self._files.get(p, ABSENT)) for p, start in self._start.items())
+        edits.changes = [c for c in changes if c.old != c.new and c.path not in theirs]
+        edits.taken_out = edits.moved & self._start.keys()
+        return edits

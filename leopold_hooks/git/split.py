@@ -1,0 +1,91 @@
+"""Splits what is staged into the shares of the items that made it."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from leopold_hooks.git.replay import merged
+from leopold_hooks.git.trees import ABSENT, Change
+
+
+class Touch(NamedTuple):
+    """One item's change to one file, and the entry that the index had for it afterwards."""
+
+    key: str
+    change: Change
+    staged: str
+
+
+@dataclass
+class Share:
+    """What goes into one item's commit, and what became of its other files."""
+
+    changes: list[Change] = field(default_factory=list)
+    #: Its files that a later item changes again, and so are committed in an earlier version.
+    halfway: list[str] = field(default_factory=list)
+    #: Files that have changed since: those that it takes whole, and those that a later item does.
+    whole: list[str] = field(default_factory=list)
+    passed_on: list[str] = field(default_factory=list)
+    unstaged: list[str] = field(default_factory=list)
+    #: The files in which its change makes no sense without an earlier item's.
+    premature: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Splitter:
+    top: str
+    head: Mapping[str, str]
+    staged: Mapping[str, str]
+    #: By path: the finished items' changes in their order, and those of unfinished items.
+    touches: Mapping[str, Sequence[Touch]]
+    unfinished: Mapping[str, Sequence[Change]]
+    #: Files that are not to be split.
+    unsplit: Collection[str] = ()
+
+    def share(self, key: str, changes: Sequence[Change]) -> Share:
+        share = Share()
+        for change in changes:
+            path = change.path
+            head, staged = self.head.get(path, ABSENT), self.staged.get(path, ABSENT)
+            is_last = self.touches[path][-1].key == key
+            entry: str | None = head
+            if path not in self.unsplit and self._adds_up(path, head, staged):
+                entry = merged(self.top, head, change)
+                if not is_last:
+                    share.halfway.append(path)
+            elif staged == head or self._was_never_staged(path, staged):
+                share.unstaged.append(path)
+            elif is_last:
+                entry = staged
+                share.whole.append(path)
+            else:
+                share.passed_on.append(path)
+            if entry is None:
+                share.premature.append(path)
+            elif entry != head:
+                share.changes.append(Change(path, head, entry))
+        return share
+
+    def _after(self, entry: str | None, changes: Sequence[Change]) -> str | None:
+        for change in changes:
+            entry = None if entry is None else merged(self.top, entry, change)
+        return entry
+
+    def _adds_up(self, path: str, head: str, staged: str) -> bool:
+        """Whether the items' changes, one after the other, are what is staged."""
+        touches = self.touches[path]
+        end = self._after(head, [touch.change for touch in touches])
+        if end is None:
+            return False
+        if staged in (end, self._after(end, self.unfinished.get(path, ()))):
+            return True
+        # The rest is what the person had staged before the run, and stays theirs.
+        return staged == touches[-1].staged and self._holds(staged, Change(path, head, end))
+
+    def _was_never_staged(self, path: str, staged: str) -> bool:
+        touches = self.touches[path]
+        is_untouched = staged == touches[-1].staged
+        return is_untouched and not any(self._holds(staged, touch.change) for touch in touches)
+
+    def _holds(self, entry: str, change: Change) -> bool:
+        return merged(self.top, entry, change) == entry

@@ -1,0 +1,132 @@
+"""The person commits, pulls, switches or stashes while an item runs."""
+
+import pytest
+
+from tests.support.agents import report
+from tests.support.in_session import claim, stop
+from tests.support.runs import staged, ticks
+from tests.support.scripted import Night, turn
+
+LINES = "".join(f"{n}\n" for n in range(1, 31))
+
+
+@pytest.fixture
+def box(box):
+    box.write("app.txt", LINES)
+    box.settings("review: off\nmax_failures: 1\non_failure: continue")
+    box.plan("- [ ] Build\n- [ ] @tool true\n")
+    box.commit()
+    box.git("switch", "-qc", "other")
+    box.write("theirs.txt", "theirs\n")
+    box.write("app.txt", f"0\n{LINES}")
+    box.commit()
+    box.git("switch", "-q", "main")
+    return box
+
+
+def short(box):
+    return box.git("status", "--short", "--", ":!.leopold").splitlines()
+
+
+@pytest.mark.parametrize("status", ["done", "blocked"])
+@pytest.mark.parametrize(
+    "move",
+    [
+        "echo theirs > theirs.txt; sed -i '1i 0' app.txt; git add -A; git commit -qm hotfix",
+        "git merge -q other",
+        "git switch -q other",
+    ],
+)
+def test_a_move_of_head_is_neither_staged_nor_set_aside(box, move, status):
+    Night(box, {1: [turn(report(status), shell=f"{move}; echo item >> app.txt")]}).run()
+    assert short(box) == (["M  app.txt"] if status == "done" else [])
+    assert box.read("theirs.txt") == "theirs\n"
+    lines = box.leopold("diff", "1").stdout.splitlines()
+    assert [line for line in lines if line[0] in "+-"][2:] == ["+item"]
+
+
+def test_a_switch_back_does_not_bring_the_other_branch_along(box):
+    box.git("switch", "-q", "other")
+    Night(box, {1: [turn(report("blocked"), shell="git switch -q main; touch half")]}).run()
+    assert (short(box), box.read("app.txt")) == ([], LINES)
+
+
+def test_a_soft_reset_is_not_set_aside(box):
+    box.git("switch", "-q", "other")
+    work = "echo item >> app.txt; git reset -q --soft main"
+    Night(box, {1: [turn(report("blocked"), shell=work)]}).run()
+    assert (short(box), box.read("app.txt")) == (["M  app.txt", "A  theirs.txt"], f"0\n{LINES}")
+
+
+def test_what_the_person_commits_of_a_failed_item_stays(box):
+    night = Night(box, {1: [turn(report("blocked"), files={"half": "x"}), report("blocked")]})
+    night.run(on_failure="stop")
+    box.commit()
+    night.run()
+    assert (short(box), box.read("half")) == ([], "x")
+
+
+def test_a_stash_of_the_persons_own_edits_is_left_out_and_named(box):
+    box.write("app.txt", f"mine\n{LINES}")
+    Night(box, {1: [turn(shell="git stash -q; echo item >> app.txt")]}).run()
+    assert (ticks(box), box.read("app.txt")) == ("xx", f"{LINES}item\n")
+    assert "mine" not in box.leopold("diff", "1").stdout
+    [event] = box.events("stash_left")
+    assert (event["index"], event["stash"]) == (1, box.git("rev-parse", "stash"))
+
+
+def test_a_popped_stash_is_not_set_aside(box):
+    box.write("app.txt", f"mine\n{LINES}")
+    box.git("stash", "-q")
+    work = "git stash pop -q; echo item >> app.txt"
+    Night(box, {1: [turn(report("blocked"), shell=work)]}).run()
+    assert (short(box), box.read("app.txt")) == ([" M app.txt"], f"mine\n{LINES}")
+
+
+@pytest.mark.parametrize(
+    "move",
+    [
+        "echo item >> app.txt; git stash -q",
+        "sed -i '1i x' app.txt; git commit -qam mine; git merge other || true",
+    ],
+)
+def test_the_run_pauses_where_it_cannot_tell(box, move):
+    end = Night(box, {1: [turn(shell=f"touch made; {move}")]}).run()
+    assert (end.reason, end.exit_status, ticks(box)) == ("git_moved", 3, "--")
+    assert "app.txt" in end.cause
+    assert "?? made" in short(box)
+
+
+def test_a_stash_in_another_worktree_is_none_of_the_runs(box):
+    box.git("worktree", "add", "-q", "../other", "other")
+    work = "touch made; cd ../other; echo mine >> app.txt; git stash -q"
+    Night(box, {1: [turn(shell=work)]}).run()
+    assert (ticks(box), staged(box), box.events("stash_left")) == ("xx", ["made"], [])
+
+
+def test_a_stash_in_an_items_worktree_takes_no_work_from_the_main_tree(box):
+    box.write("app.txt", f"mine\n{LINES}")
+    Night(box, {1: [turn(shell="git stash -q; touch made")]}).run(parallel=2)
+    assert (staged(box), box.read("app.txt")) == (["made"], f"mine\n{LINES}")
+
+
+def test_an_in_session_run_knows_where_head_was(box):
+    claim(box)
+    box.git("merge", "-q", "other")
+    box.write("half", "")
+    stop(box, report("blocked"))
+    assert (short(box), box.read("theirs.txt")) == ([], "theirs\n")
+
+
+def test_a_commit_of_the_plan_is_not_reverted_in_the_index(box):
+    work = "echo Note. >> .leopold/GUARDRAILS.md; git commit -qam note"
+    Night(box, {1: [turn(shell=work)]}).run()
+    assert staged(box) == []
+
+
+def test_a_reviewer_sees_what_an_item_was_allowed_to_commit(box):
+    box.leopold("start")
+    box.leopold("allow", "commit")
+    night = Night(box, {1: [turn(shell="echo item >> app.txt; git commit -qam item")]})
+    night.run(review=True)
+    assert "+item" in night.prompts(1, reviews=True)[0]
