@@ -69,6 +69,13 @@ def _git_inside(command: Command) -> str:
     return "\n".join(scripts)
 
 
+def _only_fetches(command: Command) -> bool:
+    """A plain `git fetch` moves nothing that a snapshot holds."""
+    words = command.words[1:]
+    is_plain = not any(mark in word for word in words for mark in (":", "=", UNKNOWN))
+    return command.program == "git" and words[:1] == ["fetch"] and is_plain
+
+
 def _path_like(command: Command) -> list[str]:
     """Also inside inline code, which may work in another work tree."""
     text = " ".join([*command.words[1:], command.stdin])[:_MAX_TEXT_TRACED]
@@ -124,7 +131,8 @@ class _Inspection:
             if self._git_rules or is_git(command):
                 self._git.see_read_only(command, self.commands)
             return None
-        self._folders[command.cwd] = None
+        if not _only_fetches(command):
+            self._folders[command.cwd] = None
         writes = writes_of(command)
         named = [resolve_path(command.cwd, word) for word in _path_like(command)]
         self._paths.update(dict.fromkeys([*named, *(write.path for write in writes)]))

@@ -21,12 +21,13 @@ _SHOW_OR_SEARCH = """
 _READS_WITH = {
     "docker": "images, info, inspect, logs, ps, version, compose logs, compose ps",
     "gh": "* checks, * diff, * list, * ls, * status, * view, * watch, search, status, version",
-    "go": "doc, env, list, version, vet",
+    "go": "build, doc, env, list, version, vet",
     "kubectl": "describe, explain, get, logs, top, version",
     "npm": "info, list, ls, outdated, view, whoami",
     "pip": "freeze, list, show",
 }
-_WRITING_FLAGS = ("-w", "-u", "-mod", "-fix", "-vettool", "-toolexec")  # of `go`
+#: Those of `go`. Without them, its build writes over nothing but a program that it built before.
+_WRITING_FLAGS = ("-o", "-w", "-u", "-mod", "-fix", "-vettool", "-toolexec")
 #: The options with which a request only fetches, and prints what it gets.
 _CURL_FETCHES = """
     s,silent S,show-error L,location f,fail I,head i,include v,verbose k,insecure compressed
@@ -64,7 +65,7 @@ def is_read_only(command: Command) -> bool:
     if arguments in (["--version"], ["--help"]) and UNKNOWN not in program:
         return "." not in program  # a script may not know them
     if program in _READS_WITH and _starts_with(arguments, _READS_WITH[program]):
-        return True
+        return program != "go" or not any(word.startswith(_WRITING_FLAGS) for word in arguments)
     if program in _UNLESS:
         names = [entry.rstrip("=").split(",")[-1] for entry in _UNLESS[program].split()]
         return not Options(_UNLESS[program], arguments).has(*names)
@@ -79,8 +80,7 @@ def is_known(program: str) -> bool:
 def _starts_with(arguments: list[str], starts: str) -> bool:
     first, second, *_ = *arguments, "", ""
     spellings = {first, f"{first} {second}", f"* {second}" if first.isalpha() else ""}
-    is_plain = first != "api" and not any(word.startswith(_WRITING_FLAGS) for word in arguments)
-    return is_plain and not spellings.isdisjoint(starts.split(", "))
+    return first != "api" and not spellings.isdisjoint(starts.split(", "))
 
 
 def _has_only(spec: str, options: Options) -> bool:
@@ -98,6 +98,10 @@ def _gh_only_fetches(arguments: list[str]) -> bool:
     options = Options(_API_FETCHES, arguments)
     is_api = options.operand(0) == "api" and len(options.operands) == 2
     return is_api and _has_only(_API_FETCHES, options)
+
+
+def _xxd_only_prints(arguments: list[str]) -> bool:
+    return len(Options("c= g= l= o= s=", arguments).operands) < 2
 
 
 def _gofmt_only_prints(arguments: list[str]) -> bool:
@@ -137,4 +141,5 @@ _CHECKS = {
     "gofmt": _gofmt_only_prints,
     "sed": _sed_only_prints,
     "uniq": _uniq_only_prints,
+    "xxd": _xxd_only_prints,
 }

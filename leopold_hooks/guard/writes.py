@@ -77,7 +77,7 @@ _GIT = "output= e,edit b,branch= o,origin= c,config= j,jobs= depth= filter= refe
 _COMPILERS = ("cc", "clang", "g++", "gcc", "go", "rustc")
 _COPIERS = ("cp", "install", "ln", "mv", "rsync")
 _REMOVERS = ("rm", "rimraf", "trash", "trash-put")
-_WILDCARD = re.compile(r"(\*\*|\*|\?|\[[!^]?\]?[^]]*\])")
+_WILDCARD = r"(\*\*|\*|\?|\[[!^]?\]?[^]]*\])"
 _LITERAL = r"""\((?:os\.path\.expanduser\()?['"]([~/.][^'"\n]{0,300})['"]\)?"""
 _WRITING_CALL = (
     r"(?:shutil\.rmtree|os\.remove|os\.unlink|\.rmSync|\.unlinkSync|\.writeFileSync"
@@ -113,7 +113,8 @@ class Write:
 
 def _compile(glob: str) -> re.Pattern[str] | None:
     """A pattern for the paths that it names, each with a final slash."""
-    pieces = _WILDCARD.split(glob) if len(glob) <= _LONGEST_PATH else [glob]
+    may_be_glob = len(glob) <= _LONGEST_PATH and any(mark in glob for mark in "*?[")
+    pieces = re.split(_WILDCARD, glob) if may_be_glob else [glob]
     if not 1 < len(pieces) <= 2 * _MAX_WILDCARDS + 1:
         return None
     pattern = re.escape(pieces[0])
@@ -186,9 +187,9 @@ def _outputs(command: Command) -> list[str]:
 
 def writes_of_inline_code(command: Command) -> list[Write]:
     """The plainest in `python -c`, `node -e` and their heredocs: a call with a literal path."""
-    if not command.program.startswith(("python", "node", "ruby")):
-        return []
     code = "\n".join([*command.words[1:], command.stdin])
+    if not (command.program.startswith(("python", "node", "ruby")) and "(" in code):
+        return []
     paths = [os.path.expanduser("".join(found)) for found in re.findall(_WRITING_CALL, code)]
     return [Write(real_path(command.cwd, path)) for path in dict.fromkeys(paths)]
 

@@ -79,7 +79,7 @@ _RULES = {
             rf"(?=[^\n|]{{1,300}}+\|{_ARGUMENTS}(?:{_READS_A_PASSWORD})){_VALUE}",
         ),
     ],
-    "_|sk-|glpat-|xox|aiza|pypi-|akia|asia|eyj": [
+    "ghp_|gho_|ghu_|ghs_|ghr_|_pat_|k_live_|k_test_|npm_|hf_|sk-|glpat-|xox|aiza|pypi-|akia|asia|eyj": [
         (
             r"(?<![\w-])",
             r"(?:(?:gh[pousr]_|github_pat_|glpat-|sk-|[sr]k_(?:live|test)_|xox[abeprs]-|AIza|pypi-Ag)"
@@ -96,6 +96,8 @@ def _has_hint(text: str, hints: str) -> bool:
 
 
 def _names_a_secret(name: str) -> bool:
+    if name in ("PWD", "OLDPWD"):  # every shell sets these, and they would cost the compiling
+        return False
     return _has_hint(name, _NAME_HINTS) and re.search(rf"(?i:{_NAME})$", name) is not None
 
 

@@ -55,6 +55,8 @@ def test_git_refs_loses_work_as_update_ref_does(box, project, rule):
         ("curl -s localhost:3000", "curl -s localhost:3000 -d a=1"),
         ("node --version", "./build.sh --version"),
         ("go env GOPATH", "go env -w GOFLAGS=-v"),
+        ("go build ./...", "go build -o app ."),
+        ("git fetch origin main", "git fetch origin main:topic"),
         ("gofmt -l .", "gofmt -l -w ."),
         ("git ls-remote origin", "git ls-remote --upload-pack=./x origin"),
         ("awk 'NR>=2 || $1 == 3' a", "awk '{print > \"b\"}' a"),
