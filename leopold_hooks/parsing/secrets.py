@@ -33,6 +33,10 @@ _TAKES_DASH_P = r"sshpass|(?:docker|podman|az|oc|helm registry) login|mongo(?:sh
 _READS_A_PASSWORD = r"sudo -S|chpasswd|--password-stdin|--with-token"
 
 _NAME_HINTS = "pass|senha|pw|secret|token|credential|key|_auth|_pat"
+_TOKEN_HINTS = (
+    "ghp_|gho_|ghu_|ghs_|ghr_|_pat_|k_live_|k_test_|npm_|hf_"
+    "|sk-|glpat-|xox|aiza|pypi-|akia|asia|eyj"
+)
 
 #: What leads up to a secret, and the secret. A rule is compiled only for a text that holds one of
 #: its group's hints in any letter case, since compiling all costs more than the guard's whole run.
@@ -79,7 +83,7 @@ _RULES = {
             rf"(?=[^\n|]{{1,300}}+\|{_ARGUMENTS}(?:{_READS_A_PASSWORD})){_VALUE}",
         ),
     ],
-    "ghp_|gho_|ghu_|ghs_|ghr_|_pat_|k_live_|k_test_|npm_|hf_|sk-|glpat-|xox|aiza|pypi-|akia|asia|eyj": [
+    _TOKEN_HINTS: [
         (
             r"(?<![\w-])",
             r"(?:(?:gh[pousr]_|github_pat_|glpat-|sk-|[sr]k_(?:live|test)_|xox[abeprs]-|AIza|pypi-Ag)"

@@ -195,6 +195,24 @@ def test_a_misbehaving_provider_keeps_the_allow(box, provider, turn, reason):
     assert len(provider.requests) <= 1
 
 
+def test_the_scorers_start_is_not_the_providers_time(box, provider):
+    configure(box, provider, "permission")
+    provider.script(answers(destructive=score(2.9)))
+    slow = "import sys, time\nif 'leopold_hooks.entry.score' in sys.orig_argv: time.sleep(2.5)\n"
+    box.env["PYTHONPATH"] = str(box.write("slow/sitecustomize.py", slow).parent)
+    assert CITATION in run_alone(box, "make", 2000)["message"]
+
+
+def test_the_provider_hears_of_what_the_table_passes_and_the_person_has_not_allowed(box, provider):
+    configure(box, provider, "permission")
+    box.settings("external: hold\nallow: npm publish\n")
+    provider.script(answers(destructive=score(2.9)))
+    assert "built-in rule" in decide(box, "gh pr merge")["message"]
+    assert decide(box, "cd . && npm publish | tail -1") == ALLOW
+    assert provider.requests == []
+    assert CITATION in decide(box, "npm publish && sh cleanup.sh")["message"]
+
+
 def test_a_scorer_that_is_stuck_elsewhere_is_killed(box):
     (box.root / ".leopold/decisions").mkdir()
     write_document(box, "permission", shipped_catalog("permission"))
