@@ -22,12 +22,14 @@ from leopold_hooks.git.status import is_run_file, read_status
 from leopold_hooks.git.trees import (
     SUBMODULE,
     Change,
+    all_changes,
     capture,
     changes_between,
     entries_of,
     folders_above,
     holds_exactly,
     pack,
+    tree_with,
     unpack,
 )
 
@@ -61,24 +63,38 @@ def _copy_included(top: str, folder: Path) -> None:
             shutil.copy2(Path(top, name), copy, follow_symlinks=False)
 
 
-def _submodules(top: Path, tree: str) -> Iterator[str]:
-    """Those of the tree that are checked out."""
+def _submodules(top: Path, tree: str) -> Iterator[tuple[str, str]]:
+    """Those of the tree that are checked out, each with its commit."""
     for path, entry in entries_of(str(top), tree).items():
         if entry.startswith(SUBMODULE) and (top / path / ".git").exists():
-            yield path
+            yield path, entry.split()[1]
 
 
-def _clone_submodules(source: Path, copy: Path, tree: str) -> None:
-    """From the main tree's own, with their uncommitted edits, so that no network is needed."""
-    for path in _submodules(source, tree):
-        theirs, ours = str(source / path), str(copy / path)
-        head, files = git(theirs, "rev-parse", "HEAD"), capture(require_repository(theirs)).files
-        git(str(copy), "clone", "--quiet", "--shared", "--no-checkout", "--", theirs, ours)
+def _clone_submodules(source: Path, copy: Path, tree: str, with_edits: bool) -> None:
+    """From the main tree's own, so that no network is needed."""
+    for path, commit in _submodules(source, tree):
+        theirs, ours, files = str(source / path), str(copy / path), commit
+        git(str(copy), "clone", "--quiet", "--no-checkout", "--", theirs, ours)
         with suppress(GitError):  # it has no such remote
             git(ours, "remote", "set-url", "origin", git(theirs, "remote", "get-url", "origin"))
-        write_atomic(os.path.join(ours, ".git", "HEAD"), f"{head}\n".encode(), durable=False)
+        git(ours, "update-ref", "--no-deref", "HEAD", commit)
+        if with_edits:
+            edits = all_changes(theirs, commit, capture(require_repository(theirs)).files)
+            unpack(ours, pack(theirs, edits))
+            files = tree_with(ours, commit, edits)
         git(ours, "read-tree", "--reset", "-u", files)
-        _clone_submodules(source / path, copy / path, files)
+        _clone_submodules(source / path, copy / path, files, with_edits)
+
+
+def add_worktree(main: Repository, folder: Path, tree: str, *, with_edits: bool = False) -> None:
+    """A worktree on no branch, with `tree` as its files and its index.
+
+    `with_edits` gives its submodules what is uncommitted in those of the main tree.
+    """
+    git(main.top, "worktree", "add", "--force", "--detach", "--no-checkout", str(folder), "HEAD")
+    git(str(folder), "read-tree", "--reset", "-u", tree)
+    _clone_submodules(Path(main.top), folder, tree, with_edits)
+    _copy_included(main.top, folder)
 
 
 class Worktree:
@@ -90,20 +106,15 @@ class Worktree:
         self._note = folder.with_name(f"{folder.name}.start")
 
     def create(self, tree: str) -> None:
-        """On no branch, with `tree` as its files and its index."""
-        top, folder = self._main.top, str(self.folder)
         self.folder.parent.mkdir(0o700, exist_ok=True)  # copies of private files lose their mode
-        git(top, "worktree", "add", "--force", "--detach", "--no-checkout", folder, "HEAD")
-        git(folder, "read-tree", "--reset", "-u", tree)
-        _clone_submodules(Path(top), self.folder, tree)
-        _copy_included(top, self.folder)
+        add_worktree(self._main, self.folder, tree, with_edits=True)
 
     def note_start(self, tree: str) -> None:
         """Whatever changes from now on is work."""
         submodules, pending = {}, [("", tree)]
         while pending:
             parent, outer = pending.pop()
-            for name in _submodules(self.folder / parent, outer):
+            for name, _ in _submodules(self.folder / parent, outer):
                 path = os.path.join(parent, name)
                 files = capture(require_repository(str(self.folder / path))).files
                 submodules[path] = {"files": files, "commits": self._commits_in(path)}
