@@ -1,5 +1,6 @@
 """`leopold-guard`, the PreToolUse hook. It starts on every tool call, so it loads little."""
 
+import gc
 import os
 import sys
 
@@ -45,6 +46,7 @@ def reply_to(data: bytes) -> str:
 
 
 def main() -> None:
+    gc.disable()  # the process is too short-lived to gain from collecting
     wants_help = {"-h", "--help"} & {*sys.argv} or sys.stdin.isatty()
     sys.stdout.write(_USAGE if wants_help else reply_to(sys.stdin.buffer.read()))
     sys.stdout.flush()

@@ -19,6 +19,7 @@ _SHOW_OR_SEARCH = """
 """
 #: Programs that only read when their first words are one of these. `*` is any one word.
 _READS_WITH = {
+    "bd": "--readonly, count, list, ready, search, show, stale, status, where",
     "docker": "images, info, inspect, logs, ps, version, compose logs, compose ps",
     "gh": "* checks, * diff, * list, * ls, * status, * view, * watch, search, status, version",
     "go": "build, doc, env, list, version, vet",

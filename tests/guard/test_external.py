@@ -2,6 +2,7 @@
 
 import json
 import os
+import random
 import sys
 
 import pytest
@@ -43,6 +44,19 @@ def test_every_row_of_the_table_is_well_formed():
         assert row.fields.keys() <= explained
         assert {*row.words("check")} <= CHECKS.keys()
     assert all(map(table.rows, names))
+
+
+def test_no_order_of_arguments_breaks_a_row(holding):
+    lines = (CHECKOUT / "leopold_hooks/guard/external/programs.txt").read_text().splitlines()
+    programs = [line.split()[0] for line in lines if line[:1] not in " #["]
+    words = (
+        "'' - -- -h -c -X -m -f --x= $U cp api run query d1 execute : a:b @ // rm workspace -jar"
+    )
+    chance = random.Random(0)
+    for program in [*programs, "python", "java", "tar", "ssh-keygen", "chmod"]:
+        for count in range(6):
+            line = " ".join([program, *chance.choices(words.split(), k=count)])
+            assert judge_command(line, holding.root, holding).rule in ("", "external"), line
 
 
 def test_it_needs_both_the_setting_and_the_lock(box, project, rule):

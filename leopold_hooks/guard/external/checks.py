@@ -54,7 +54,8 @@ def _transfer(arguments: Arguments) -> bool | None:
     """A copy from a cloud or a cluster into a folder here only reads."""
     verb = next((word for word in arguments.words[:3] if word in _TRANSFERS), "")
     after = arguments.own[arguments.own.index(verb) + 1 :] if verb else []
-    places = [word for word in after if word in arguments.words or word in arguments.doubtful]
+    operands = {*arguments.words, *arguments.doubtful}
+    places = [word for word in after if word in operands]
     if len(places) < 2:
         return None
     if arguments.program in ("mc", "mcli"):  # its remotes look like folders
@@ -127,7 +128,7 @@ def _device(arguments: Arguments) -> bool:
 
 
 def _kill(arguments: Arguments) -> bool:
-    """By process id it passes. `hold.py` knows where the ids of `kill $(pgrep x)` come from."""
+    """By process id it passes, unless that is init's, or the -1 that stands for every process."""
     is_everything = arguments.given[1:][-1:] in (["-1"], ["1"]) or arguments.given == ["1"]
     return is_everything and not arguments.has("-0|-l")
 

@@ -18,7 +18,7 @@ _SQL_WRITES = (
     r"|pg_terminate_backend)\b"
 )
 _MONGO_WRITES = (
-    r"\.(insert|update|delete|remove|drop|create|replace|rename|save|bulk|find\w*And|grant|revoke"
+    r"\.(insert|update|delete|remove|drop|create|replace|rename|save|bulk|find(?:One)?And|grant|revoke"
     r"|shutdown|runCommand|adminCommand)\w*\(|\$(out|merge)\b|\bload\("
 )
 _REDIS = "h= p= a= n= u= s= r= i= d= user= pass= pattern= cacert= cert= key= eval="
@@ -51,7 +51,7 @@ def sql(arguments: Arguments) -> bool | None:
 
 def _only_selects(script: str) -> bool:
     bare = re.sub(_QUOTED, " ", script.lower())
-    for statement in filter(str.strip, re.split(r";|\n(?=\s*\\)", bare)):
+    for statement in filter(str.strip, re.split(r";|\n(?=[ \t]*\\)", bare)):
         first = "".join(statement.replace("(", " ").split()[:1])
         if first == "\\copy" or first == "copy":
             reads = " to " in statement
