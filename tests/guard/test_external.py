@@ -150,6 +150,15 @@ def test_a_projects_neighbours_in_a_temp_folder_are_outside(root, inside, outsid
     assert [path for path in paths if territory.has(os.path.realpath(path))] == inside.split()
 
 
+def test_a_new_name_beside_a_project_in_a_temp_folder_is_no_neighbour(box, holding, rule):
+    assert rule("git diff > ../backup.patch") == "external"  # it is in the home folder
+    os.environ |= {"HOME": str(box.home / "person"), "TMPDIR": str(box.home)}
+    (box.home / "notes.txt").touch()
+    assert rule("git diff > ../backup.patch") == ""
+    for line in ("date > ../notes.txt", "rm -rf ../other", "touch ../other/a", "truncate -s0 ../*"):
+        assert rule(line) == "external", line
+
+
 def test_an_mcp_tool_is_judged_by_the_first_verb_of_its_name():
     harms = """
         github__merge_pull_request slack__slack_post_message mail__sendEmail db__drop-table

@@ -15,7 +15,13 @@ from leopold_hooks.guard.policy import Policy
 from leopold_hooks.guard.protected import work_tree_top
 from leopold_hooks.guard.read_only import is_read_only
 from leopold_hooks.guard.verdict import Verdict, refuse
-from leopold_hooks.guard.writes import is_traceable, real_path, writes_of, writes_of_inline_code
+from leopold_hooks.guard.writes import (
+    Write,
+    is_traceable,
+    real_path,
+    writes_of,
+    writes_of_inline_code,
+)
 from leopold_hooks.parsing.shell.command import UNKNOWN, Command, resolve_path
 from leopold_hooks.parsing.shell.options import Options
 
@@ -96,8 +102,12 @@ class Hold:
                 if why := self._why_not_run(words, command):
                     return why
         writes = [*writes_of(command), *writes_of_inline_code(command)]
-        whys = (self._why_not_at(write.path, write.is_deep) for write in writes)
-        return next(filter(None, whys), "")
+        return next(filter(None, map(self._why_not_written, writes)), "")
+
+    def _why_not_written(self, write: Write) -> str:
+        why = self._why_not_at(write.path, write.is_deep)
+        may_create = not (write.deletes or write.is_deep)
+        return "" if why and may_create and self._territory.is_free_scratch(write.path) else why
 
     def _why_not_run(self, words: list[str], command: Command) -> str:
         rows, is_shipping = self._table.rows(_program(words[0])), _is_shipping(words)

@@ -66,6 +66,17 @@ class Territory:
             or any(self._is_scratch(path, folder, is_deep) for folder in self._scratch_folders)
         )
 
+    def is_free_scratch(self, path: str) -> bool:
+        """Whether it is an unused name beside a project in a temp folder, and so no neighbour."""
+        folder = os.path.dirname(path)
+        return (
+            folder == os.path.dirname(self._root)
+            and any(_is_within(folder, scratch) for scratch in self._scratch_folders)
+            and not _is_within(path, self._home)
+            and not any(mark in path for mark in ("*", "?", "[", UNKNOWN))
+            and not os.path.lexists(path)
+        )
+
     @cached_property
     def _scratch_folders(self) -> list[str]:
         folders = f"{_TEMP} {_CACHES}".split()
