@@ -152,7 +152,7 @@ def test_a_projects_neighbours_in_a_temp_folder_are_outside(root, inside, outsid
 
 def test_a_new_name_beside_a_project_in_a_temp_folder_is_no_neighbour(box, holding, rule):
     assert rule("git diff > ../backup.patch") == "external"  # it is in the home folder
-    os.environ |= {"HOME": str(box.home / "person"), "TMPDIR": str(box.home)}
+    os.environ |= {"HOME": str(box.home / "person"), "TMPDIR": str(box.home.parent)}
     (box.home / "notes.txt").touch()
     assert rule("git diff > ../backup.patch") == ""
     for line in ("date > ../notes.txt", "rm -rf ../other", "touch ../other/a", "truncate -s0 ../*"):
