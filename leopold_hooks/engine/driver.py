@@ -20,6 +20,11 @@ from leopold_hooks.engine.session import Launcher, Session, SessionError
 from leopold_hooks.engine.stops import Halt, RunEnd, end_after
 from leopold_hooks.engine.tools import run_tool
 from leopold_hooks.errors import InputError, LeopoldError
+<<<<<<< ours
+=======
+from leopold_hooks.git.snapshot.missed import MissedNews
+from leopold_hooks.git.trees import capture, changes_between, tree_with
+>>>>>>> theirs
 from leopold_hooks.graph.route import Status
 from leopold_hooks.harness.clients import find_client
 from leopold_hooks.harness.session import Client, Request
@@ -30,7 +35,7 @@ from leopold_hooks.progress import Progress
 from leopold_hooks.store.activity import ActivityLog
 from leopold_hooks.store.files import exclusive
 from leopold_hooks.store.run_folder import read_excerpt
-from leopold_hooks.store.state import ALLOW_PUSH, DRIVER, has_token
+from leopold_hooks.store.state import ALLOW_PUSH, DRIVER, State, has_token
 
 if TYPE_CHECKING:
     from leopold_hooks.store.state import Owner
@@ -81,6 +86,8 @@ class Scheduler:
         self._jobs: dict[Future[Ending], Job] = {}
         self._end: RunEnd | None = None
         self._may_push = False
+        began = State(self._board.project).started_at
+        self._missed = MissedNews(run.jobs.main.repository.common_dir, began)
 
     def run_plan(self) -> RunEnd:
         """Run until nothing can start. After a halt, the running items come to their end."""
@@ -135,6 +142,8 @@ class Scheduler:
         alone = [future for future, job in self._jobs.items() if _has_tree_to_itself(job)]
         finished, _ = wait(alone or self._jobs, _LOOK_FOR_NEW_ITEMS, FIRST_COMPLETED)
         self._follow_push_token()
+        for missed in self._missed.fresh():
+            self._run.progress.say(str(missed), "yellow")
         if not finished:
             return
         future = min(finished, key=lambda future: self._jobs[future].item.index)

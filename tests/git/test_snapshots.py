@@ -1,15 +1,16 @@
 import fcntl
 import os
 import sys
-import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from leopold_hooks.git.run import GitError, GitTimeoutError
 from leopold_hooks.git.snapshot import cache, files, paths, take
+from leopold_hooks.git.snapshot.missed import missed_snapshots
 from leopold_hooks.git.snapshot.store import Store
 from leopold_hooks.git.snapshot.undo import list_snapshots
+from leopold_hooks.git.snapshot.versions import saved_versions
 from leopold_hooks.lock import turn_on
 from tests.support.layers import everything, files_in, go_back, project_in, sh, snap
 
@@ -24,11 +25,6 @@ def saved_files(box):
     with Store(str(box.root)) as store:
         tree = next(store.records())["files"]["tree"]
         return store.git("ls-tree", "-r", "--name-only", tree).split()
-
-
-def holds(box, content):
-    name = box.git("hash-object", "--stdin", stdin=content)
-    return box.run("git", f"--git-dir={STORE}", "cat-file", "-e", name, status=None).returncode == 0
 
 
 def test_a_snapshot_leaves_no_trace_in_the_repository(box):
@@ -172,19 +168,89 @@ def test_the_lock_takes_one_unless_snapshots_are_off(box, setting):
     assert reasons(box) == (["the lock went on"] if setting == "on" else [])
 
 
-def test_age_frees_what_git_has_dropped_unless_a_newer_snapshot_needs_it(box, monkeypatch):
-    sh(box, "printf needed >needed; printf stale >stale; git add -A; git commit -qm Both")
-    snap(box, "old")
-    sh(box, "git reset -q HEAD~1; rm stale")
-    sh(box, "git reflog expire --expire=now --all; git gc -q --prune=now")
-    next_week = time.time() + take.LONGEST_AGE + 1
-    monkeypatch.setattr(time, "time", lambda: next_week)
-    snap(box, "new")
-    assert reasons(box) == ["new"]
-    assert not holds(box, "stale")
-    sh(box, "rm needed")
+def test_a_slow_snapshot_saves_what_is_named_and_each_gets_further(box, monkeypatch):
+    monkeypatch.setattr(files, "_BATCH_FILES", 3)
+    monkeypatch.setattr(take, "_PATIENCE", 1e12)
+    names = [f"modules/{folder}/{name}" for folder in "abc" for name in "xyz"]
+    for name in [*names, "z/z/notes.txt"]:
+        box.write(name, name)
+    named, counts = {str(box.root / "z/z/notes.txt"): files.LARGEST_NAMED}, []
+    while missed := take.try_snapshot(str(box.root), "rm notes", named, 0, 1e-9).missed:
+        assert "only part of the files" in str(missed[0])
+        assert "z/z/notes.txt" in saved_files(box)
+        counts.append(len(saved_files(box)))
+        assert counts == sorted(set(counts))
+    assert len(counts) > 1
+    assert saved_files(box) == ["README.md", *names, "z/z/notes.txt"]
+    sh(box, "rm -r z")
+    go_back(box, 1)
+    assert len(files_in(box.root)) == 11  # what it had not got to is not taken for new
+
+
+def test_paths_are_saved_wherever_they_are_or_it_fails(box, monkeypatch):
+    monkeypatch.setattr(files, "LARGEST_FILE", 10)
+    sh(box, "echo build/ >.gitignore; git init -q sub; mkfifo pipe")
+    names = ["build/out", "sub/file", "large", ".leopold/runs/1/records.jsonl"]
+    for name in names:
+        box.write(name, name * 9).chmod(0o600)
+    before = files_in(box.root)
+    wanted = [str(box.root / name) for name in (*names, "absent")]
+    assert take.take_snapshot(str(box.root), "set aside", paths=wanted, item=4) == 1
+    box.run("rm", *names)
+    assert "item 4  before: set aside" in box.leopold("undo", "--yes").stdout
+    assert files_in(box.root).items() >= before.items()
+    assert list(saved_versions(str(box.root), "sub/file")) == [(b"sub/file" * 9, 0o600)]
+    for name in ("pipe", ".git/config", box.home / ".gitconfig"):
+        with pytest.raises(GitError):
+            take.take_snapshot(str(box.root), "write", paths=[str(box.root / name)])
+
+
+def test_a_folder_that_git_comes_to_ignore_is_let_go(box):
+    box.write("modules/a/x", "x")
+    snap(box)
+    box.write(".gitignore", "modules\n")
+    snap(box)
+    assert saved_files(box) == [".gitignore", "README.md"]
+    box.git("add", "-f", "modules/a/x")
+    snap(box)
+    assert "modules/a/x" in saved_files(box)
+
+
+@pytest.mark.parametrize(
+    ("damage", "is_set_aside"),
+    [
+        ("echo junk >HEAD; echo junk >config; rm objects/info/alternates", False),
+        ("rm -r objects", True),
+        ("for file in objects/??/*; do chmod u+w $file; : >$file; done", True),
+        ("rm -r records; touch records", True),
+        ("cd ..; rm -r snapshots-v1; touch snapshots-v1", True),
+    ],
+)
+def test_a_damaged_store_is_mended_or_set_aside(box, damage, is_set_aside):
+    box.write("notes.txt", "mine")
+    snap(box)
+    sh(box, damage, cwd=STORE)
+    snap(box, "rm notes.txt")
+    sh(box, "rm notes.txt")
     go_back(box)
-    assert box.read("needed") == "needed"
+    assert box.read("notes.txt") == "mine"
+    told = [missed.reason for missed in missed_snapshots(str(box.root))]
+    assert told == [
+        f"the store was damaged, so it is set aside as {folder}"
+        for folder in (box.root / STORE).parent.glob("*.damaged-*")
+    ]
+    assert bool(told) == is_set_aside
+
+
+def test_a_snapshot_outlives_gc_with_thousands_of_loose_objects(box):
+    blobs = "".join(f"blob\ndata {len(str(n))}\n{n}\n" for n in range(7500))
+    box.git("-c", "fastimport.unpackLimit=9999", "fast-import", "--quiet", stdin=blobs)
+    sh(box, "mkdir d; for n in $(seq 100); do printf $n >d/$n; done; git add d")
+    before = everything(box)
+    snap(box)
+    sh(box, "git reset -q --hard; git gc -q --prune=now")
+    assert not go_back(box).failures
+    assert everything(box) == before
 
 
 def test_taking_a_snapshot_loads_no_slow_module(box):

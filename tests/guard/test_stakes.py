@@ -194,3 +194,10 @@ def test_an_edit_tool_gets_a_snapshot_for_what_no_commit_holds(box):
         write(name)
     assert "before: Write .env" in box.leopold("undo", "-y", "--", *names).stdout
     assert {box.read(name) for name in names} == {"mine\n"}
+
+
+def test_the_driver_tells_of_a_missed_snapshot_at_once_and_at_the_end(box):
+    box.write("harm.sh", "cd .git/leopold/snapshots-v1; rm -r records; touch records")
+    box.plan("- [ ] @tool sh harm.sh\n- [ ] @tool touch b\n")
+    said = box.leopold("run").stdout
+    assert said.count("No whole snapshot before `touch b` (item 2): the store was damaged") == 2

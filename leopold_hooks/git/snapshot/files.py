@@ -120,13 +120,12 @@ class _Saving:
         return self._cache.unknown()
 
     def _sort_some(self) -> None:
+        """Fills a batch whatever the time, or an attempt might get no further than the last."""
         while self._unsorted and len(self._files) < _BATCH_FILES:
             count = min(len(self._unsorted), _BATCH_FILES)
             files, deeper = self._selection.sort([self._unsorted.popleft() for _ in range(count)])
             self._files += files
             self._unsorted += deeper
-            if time.monotonic() > self._until:
-                return
 
     def _only_named(self, paths: deque[str]) -> deque[str]:
         self._postponed.update(path for path in paths if not self._named.touches(path))
