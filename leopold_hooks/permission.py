@@ -13,6 +13,8 @@ from contextlib import suppress
 
 from leopold_hooks.guard.enforce import log_refusal
 from leopold_hooks.guard.judge import judge_call, judge_command
+from leopold_hooks.guard.verdict import excerpt, refuse_because
+from leopold_hooks.harness.claude_settings import asking_rule
 from leopold_hooks.harness.payloads import ToolCall
 from leopold_hooks.parsing.secrets import masked_excerpt, secret_values
 from leopold_hooks.store.catalogs import PERMISSION, has_catalog
@@ -30,6 +32,10 @@ _LONGEST_TIMEOUT_MS = 100_000  # the clients give up on the hook after 120 s
 _START_UP = 15  # seconds for the scorer to load, which are not the provider's
 _GRACE = 0.25
 _TIME_TO_REPORT = 0.1  # of the grace, so that the scorer can log its own timeout
+_PERSON_WANTS_ASKING = (
+    "matches the person's `ask` rule `{}`, and nobody is there to ask. It is held for the person. "
+    "Do not look for another way to do it: finish the rest of your task, and say what is left."
+)
 _STAY_INSIDE = (
     "Refused: this asks to leave the sandbox, and {}. Do it inside the sandbox, or report the "
     "item as blocked and say what it needs."
@@ -105,15 +111,41 @@ def _refusal_to_escalate(project: Project, state: State, call: ToolCall) -> str 
     return None
 
 
+def _hold_for_asking(project: Project, call: ToolCall, arguments: dict[str, Any], rule: str) -> str:
+    """Refuse a call, and list it with what was held: a `Read` with its file, and so on."""
+    from leopold_hooks.harness.session import describe_call  # slow to load
+
+    subject = call.command or " ".join(call.paths) or describe_call(call.tool, arguments)
+    held = refuse_because("external", subject, _PERSON_WANTS_ASKING.format(excerpt(rule)))
+    log_refusal(
+        held, ToolCall(call.tool, call.cwd, command=subject, session_id=call.session_id), project
+    )
+    return str(held.refusal)
+
+
 def permission_refusal(
-    project: Project, state: State, call: ToolCall, *, escalates: bool
+    project: Project,
+    state: State,
+    call: ToolCall,
+    *,
+    escalates: bool,
+    arguments: dict[str, Any] | None = None,
 ) -> str | None:
-    """Why a session of the run may not make this call, if there is a reason."""
+    """Why a session of the run may not make this call, if there is a reason.
+
+    `arguments` are the tool's whole input, for a client that follows Claude Code's `ask` rules.
+    """
     verdict = judge_call(call, project, prompts=True)
     if verdict.refusal:
         if verdict.rule == "external":  # so that it is listed with the rest of what was held
             log_refusal(verdict, call, project)
         return verdict.refusal
+    if (
+        arguments is not None
+        and not verdict.is_allowed
+        and (rule := asking_rule(call, arguments, verdict.commands, project.root))
+    ):
+        return _hold_for_asking(project, call, arguments, rule)
     if escalates and (refusal := _refusal_to_escalate(project, state, call)):
         return refusal
     is_settled = verdict.is_read_only or verdict.is_allowed

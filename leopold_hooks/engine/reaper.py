@@ -67,6 +67,20 @@ def _end_strays(mark: str) -> None:
         left = left and strays()
 
 
+def _start(argv: list[str], mark: str) -> tuple[int, int]:
+    """Return the client's id and its input. That is a pipe: Claude Code 2.1.195 reads no file."""
+    out_of, into = os.pipe()
+    client = os.posix_spawnp(
+        argv[0],
+        argv,
+        os.environ | {_MARK: mark},
+        file_actions=[(os.POSIX_SPAWN_DUP2, out_of, 0)],
+        setsigdef=(signal.SIGPIPE, signal.SIGXFSZ),  # which Python ignores
+    )
+    os.close(out_of)
+    return client, into
+
+
 def main(argv: list[str]) -> int:
     if sys.platform == "linux":
         import ctypes
@@ -79,13 +93,15 @@ def main(argv: list[str]) -> int:
     )
     signal.signal(signal.SIGALRM, lambda *_: _send(signal.SIGKILL, [client]))
     try:
-        ignored_by_python = (signal.SIGPIPE, signal.SIGXFSZ)
-        client = os.posix_spawnp(
-            argv[0], argv, os.environ | {_MARK: mark}, setsigdef=ignored_by_python
-        )
+        client, into = _start(argv, mark)
     except OSError as error:
         print(f"{argv[0]}: {error.strerror}", file=sys.stderr)
         return _NOT_STARTED
+    try:
+        with open(into, "wb") as pipe:
+            pipe.write(sys.stdin.buffer.read())
+    except BrokenPipeError:  # its status will say why
+        pass
     while (ended := os.wait())[0] != client:
         pass
     signal.signal(signal.SIGALRM, signal.SIG_IGN)

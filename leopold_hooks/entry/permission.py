@@ -6,6 +6,7 @@ import sys
 from leopold_hooks.errors import InputError, LeopoldError
 from leopold_hooks.harness.payloads import (
     ToolCall,
+    claude_arguments,
     is_escalation,
     permission_reply,
     read_call,
@@ -39,7 +40,8 @@ def _refusal(project: Project, state: State, call: ToolCall, data: bytes) -> str
     )
 
     try:
-        return permission_refusal(project, state, call, escalates=is_escalation(call, data))
+        escalates, arguments = is_escalation(call, data), claude_arguments(data)
+        return permission_refusal(project, state, call, escalates=escalates, arguments=arguments)
     except LeopoldError as error:
         return _cannot_check(error)
     except Exception as error:

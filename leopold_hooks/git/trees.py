@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 from leopold_hooks.git.repository import Repository, list_worktrees, resolve
 from leopold_hooks.git.run import GitError, git, git_bytes
 from leopold_hooks.git.status import Status, is_run_file, read_status
+from leopold_hooks.harness.registry import is_placeholder
 
 ABSENT = ""
 SUBMODULE = "160000"
@@ -170,6 +171,7 @@ def _capture(repository: Repository, leaves_out: Callable[[str], bool], limit: f
     with scratch_index(repository) as index:
         staged = _index_tree(top, index)
         status = read_status(top, index)
+        status.untracked[:] = (p for p in status.untracked if not _is_the_sandboxes(top, p))
         new = [p for p in status.untracked if not leaves_out(p) and size_of(top, p) <= limit]
         read = [p for p in (*status.modified, *new) if _is_readable(top, p)] + status.unmerged
         if status.deleted:
@@ -185,6 +187,13 @@ def _capture(repository: Repository, leaves_out: Callable[[str], bool], limit: f
     )
     nested = {path.rstrip("/") for path in status.repositories}.union(worktrees_inside(repository))
     return Moment(files, staged, refs, sorted(nested), status)
+
+
+def _is_the_sandboxes(top: str, path: str) -> bool:
+    try:
+        return is_placeholder(path, os.lstat(os.path.join(top, path)))
+    except OSError:
+        return False
 
 
 def _is_readable(top: str, path: str) -> bool:

@@ -7,16 +7,19 @@ import os
 
 from leopold_hooks.guard.policy import Policy
 from leopold_hooks.guard.read_only import is_read_only
-from leopold_hooks.guard.verdict import Verdict, refuse
+from leopold_hooks.guard.verdict import Verdict, refuse, refuse_because
 from leopold_hooks.parsing.shell.command import UNKNOWN, Scope
 from leopold_hooks.parsing.shell.syntax import ShellLimitError
 from leopold_hooks.parsing.shell.walker import Walker
+from leopold_hooks.store.state import State
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from leopold_hooks.guard.external.hold import Hold
     from leopold_hooks.harness.payloads import ToolCall
     from leopold_hooks.store.project import Project
+
+_MAY_ONLY_READ = "may change something, and this session may only read. Report what you found."
 
 
 def judge_command(
@@ -68,11 +71,22 @@ def judge_call(call: "ToolCall", project: "Project | None", *, prompts: bool = F
         from leopold_hooks.guard.protected import judge_edit
 
         verdict = judge_edit(call, Policy(project))
+    if call.tool.startswith("mcp__") and _changes_in_a_reader(call, project, prompts):
+        return refuse_because("read-only", call.tool, _MAY_ONLY_READ)
     if (call.is_edit or prompts) and not verdict.refusal:
         policy = Policy(project)
         if policy.holds_external:
             return _hold(policy, call.cwd, call.session_id).of_call(call) or verdict
     return verdict
+
+
+def _changes_in_a_reader(call: "ToolCall", project: "Project | None", prompts: bool) -> bool:
+    """Of the MCP tools that would prompt, a gate gets only those that say that they read."""
+    if not (project and State(project).is_read_only(call.session_id)):
+        return False
+    from leopold_hooks.guard.external.names import says_harm, says_read
+
+    return says_harm(call.tool) or (prompts and not says_read(call.tool))
 
 
 def _hold(policy: Policy, cwd: str, session_id: str) -> "Hold":

@@ -3,21 +3,25 @@
 import json
 import os
 import shlex
-from pathlib import Path
 
 from leopold_hooks.errors import InputError
 from leopold_hooks.harness.claude_events import ClaudeReader
-from leopold_hooks.harness.claude_sandbox import placeholder_remover, prepare_sandbox
-from leopold_hooks.harness.hooks import Json, session_hooks
+from leopold_hooks.harness.claude_sandbox import (
+    RESTORE_GIT_SETTINGS,
+    git_variables,
+    placeholder_remover,
+    sandbox_settings,
+)
+from leopold_hooks.harness.claude_settings import policy_against_hooks
+from leopold_hooks.harness.hooks import session_hooks
 from leopold_hooks.harness.session import (
-    SIGN_HOOK,
     SIGN_VARIABLE,
     Access,
     Launch,
     Request,
+    start_hooks,
 )
 
-POLICY_FOLDERS = (Path("/etc/claude-code"), Path("/Library/Application Support/ClaudeCode"))
 # The variables behind --bare and --safe-mode, each of which switches all hooks off.
 HOOKS_OFF_VARIABLES = ("CLAUDE_CODE_SIMPLE", "CLAUDE_CODE_SAFE_MODE")
 _RETRIES = "CLAUDE_CODE_MAX_RETRIES"
@@ -43,25 +47,6 @@ _ACCESS: dict[Access, list[str]] = {
 }
 
 
-def read_settings(path: Path) -> Json:
-    """As the client reads them: a file that is missing or malformed holds none."""
-    try:
-        settings = json.loads(path.read_bytes())
-    except (OSError, ValueError):
-        return {}
-    return settings if isinstance(settings, dict) else {}
-
-
-def policy_against_hooks() -> str | None:
-    """An administrator's setting that no flag overrides."""
-    for folder in POLICY_FOLDERS:
-        for path in (folder / "managed-settings.json", *folder.glob("managed-settings.d/*.json")):
-            for key in ("disableAllHooks", "allowManagedHooksOnly"):
-                if read_settings(path).get(key) is True:
-                    return f"{key} in {path}"
-    return None
-
-
 class Claude:
     name = "claude"
     reports_cost = True
@@ -74,7 +59,7 @@ class Claude:
             )
         self._program = program
         # These are the very commands that `init` wires, and Claude Code runs equal ones once.
-        self._hooks = session_hooks(self.name) | SIGN_HOOK
+        self._hooks = session_hooks(self.name) | start_hooks(RESTORE_GIT_SETTINGS)
 
     def launch(self, request: Request) -> Launch:
         env = {
@@ -82,6 +67,7 @@ class Claude:
             _RETRIES: os.environ.get(_RETRIES, "2"),  # longer waits are the driver's
             "CLAUDE_CODE_PRINT_BG_WAIT_CEILING_MS": "0",  # or a subagent is ended after ten minutes
             SIGN_VARIABLE: str(request.sign),
+            **git_variables(request),
             **request.env,
         }
         if request.effort:
@@ -89,8 +75,7 @@ class Claude:
         # The `env` of the person's settings beats the process's, and this one beats theirs.
         settings = {"disableAllHooks": False, "hooks": self._hooks, "env": env}
         if request.sandbox and request.access != "read":
-            settings["sandbox"], variables = prepare_sandbox(request)
-            env |= variables
+            settings["sandbox"] = sandbox_settings(request)
         options = {
             "settings": json.dumps(settings),
             "model": request.model,

@@ -35,7 +35,14 @@ _CACHE_VARIABLES = (
     "UV_CACHE_DIR",
     "GOCACHE",
 )
-_GIT_SETTINGS = "GIT_CONFIG_PARAMETERS"
+_GIT_SETTINGS, _OUR_GIT_SETTINGS = "GIT_CONFIG_PARAMETERS", "LEOPOLD_GIT_SETTINGS"
+_RESTORE = (
+    f'[ -z "${{SANDBOX_RUNTIME:+${_OUR_GIT_SETTINGS}}}" ] || '
+    f'export {_GIT_SETTINGS}="${{{_GIT_SETTINGS}:+${_GIT_SETTINGS} }}${_OUR_GIT_SETTINGS}"'
+)
+#: For SessionStart. Any sandbox, the person's too, writes over the variable that holds the
+#: driver's git settings. The client runs this file's lines before each command.
+RESTORE_GIT_SETTINGS = f"""echo '{_RESTORE}' >>"$CLAUDE_ENV_FILE\""""
 
 
 def _git(cwd: Path, *words: str) -> str:
@@ -57,7 +64,7 @@ def _missing(cwd: Path) -> list[str]:
 
 
 def _ignore_placeholders(request: Request) -> str:
-    """Git's settings for this session alone. `git add -A` would fail on the placeholders."""
+    """A setting that hides the placeholders from the agent's git, which would stage them."""
     config_home = os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config"
     theirs = _git(request.cwd, "config", "--type=path", "core.excludesFile")
     patterns = b""
@@ -66,17 +73,21 @@ def _ignore_placeholders(request: Request) -> str:
     prefix = _git(request.cwd, "rev-parse", "--show-prefix")
     ours = "".join(f"\n/{prefix}{name}" for name in _missing(request.cwd))
     (path := request.scratch / "excludes").write_bytes(patterns + os.fsencode(ours))
-    earlier = request.env.get(_GIT_SETTINGS) or os.environ.get(_GIT_SETTINGS, "")
     quoted = str(path).replace("'", "'\\''")
-    return f"{earlier} 'core.excludesFile={quoted}'".strip()
+    return f"'core.excludesFile={quoted}'"
 
 
-def prepare_sandbox(request: Request) -> tuple[Json, dict[str, str]]:
-    """Return the client's `sandbox` settings, and the variables that go with them."""
+def git_variables(request: Request) -> dict[str, str]:
+    """What `RESTORE_GIT_SETTINGS` gives to git inside a sandbox."""
+    settings = [request.env.get(_GIT_SETTINGS), request.sandbox and _ignore_placeholders(request)]
+    return {_OUR_GIT_SETTINGS: " ".join(setting for setting in settings if setting)}
+
+
+def sandbox_settings(request: Request) -> Json:
     git_folder = request.cwd / _git(request.cwd, "rev-parse", "--git-common-dir")
     # Only what exists: a placeholder for a token such as ALLOW_GIT would count as the token.
     ours = filter(Path.exists, (request.cwd / ".leopold", git_folder.resolve() / "leopold"))
-    settings = {
+    return {
         "enabled": True,
         "failIfUnavailable": True,
         "allowUnsandboxedCommands": request.may_escalate and request.access == "write",
@@ -87,7 +98,6 @@ def prepare_sandbox(request: Request) -> tuple[Json, dict[str, str]]:
         },
         "network": {"allowedDomains": ["*"] if request.network else []},
     }
-    return settings, {_GIT_SETTINGS: _ignore_placeholders(request)}
 
 
 def placeholder_remover(cwd: Path) -> Callable[[], None]:

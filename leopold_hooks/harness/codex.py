@@ -14,12 +14,12 @@ from leopold_hooks.harness.codex_events import CodexReader
 from leopold_hooks.harness.codex_profile import profile_settings
 from leopold_hooks.harness.hooks import Json, is_ours, session_hooks
 from leopold_hooks.harness.session import (
-    SIGN_HOOK,
     SIGN_VARIABLE,
     Access,
     Launch,
     Request,
     read_events,
+    start_hooks,
 )
 
 _PATIENCE = 60  # seconds
@@ -136,7 +136,7 @@ class Codex:
     def __init__(self, program: str, project_root: Path) -> None:
         self._program = program
         self._root = project_root
-        by_event = session_hooks(self.name) | SIGN_HOOK
+        by_event = session_hooks(self.name) | start_hooks()
         hooks = {f"hooks.{event}": groups for event, groups in by_event.items()}
         self._hook_flags = config_flags({"features.hooks": True, **hooks})
         loaded = inspect_codex(program, project_root, self._hook_flags)

@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from leopold_hooks.errors import InputError
-from leopold_hooks.harness.claude import HOOKS_OFF_VARIABLES, policy_against_hooks, read_settings
+from leopold_hooks.harness.claude import HOOKS_OFF_VARIABLES
+from leopold_hooks.harness.claude_settings import policy_against_hooks, read_settings
 from leopold_hooks.harness.codex import inspect_codex
 from leopold_hooks.harness.hooks import is_ours
 from leopold_hooks.harness.registry import CLIENTS

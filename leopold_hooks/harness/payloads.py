@@ -166,5 +166,15 @@ def permission_reply(data: bytes, refusal: str | None) -> str:
 
 
 def is_escalation(call: ToolCall, data: bytes) -> bool:
-    """Codex, which alone sends `turn_id`, asks about a command or a patch for no other reason."""
-    return call.tool in (*SHELL_TOOLS, *EDIT_TOOLS) and "turn_id" in json.loads(data)
+    """Claude Code says so. Codex asks about a command or a patch for no other reason."""
+    arguments = claude_arguments(data)
+    if arguments is None:
+        return call.tool in (*SHELL_TOOLS, *EDIT_TOOLS)
+    return arguments.get("dangerouslyDisableSandbox") in (True, "true")
+
+
+def claude_arguments(data: bytes) -> "dict[str, object] | None":
+    """The tool's whole input. `None` if the call is from Codex, which alone sends `turn_id`."""
+    payload = json.loads(data)
+    arguments = payload.get("tool_input")
+    return None if "turn_id" in payload else arguments if isinstance(arguments, dict) else {}

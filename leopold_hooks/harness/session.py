@@ -15,12 +15,6 @@ Fault = Literal["rate_limit", "outage", "auth", "budget", "unsafe", "error"]
 _SUBJECTS = ("file_path", "notebook_path", "pattern", "url", "query", "description")
 
 SIGN_VARIABLE = "LEOPOLD_HOOKS_SIGN"
-#: It makes a file as the session starts. Whatever switches the guard off also keeps that from it.
-SIGN_HOOK = {
-    "SessionStart": [
-        {"hooks": [{"type": "command", "command": f': >"${SIGN_VARIABLE}"{SIGNATURE}'}]}
-    ]
-}
 
 
 @dataclass(frozen=True)
@@ -45,7 +39,7 @@ class Request:
 
     @property
     def sign(self) -> Path:
-        """The file that `SIGN_HOOK` makes."""
+        """The file that `start_hooks` makes."""
         return self.scratch / "hooks-ran"
 
 
@@ -112,6 +106,13 @@ class Client(Protocol):
 
     def resume_command(self, session_id: str) -> str:
         """The line with which a person goes on with a session."""
+
+
+def start_hooks(*more: str) -> dict[str, Any]:
+    """Hooks that leave a sign as a session starts. What switches the guard off stops them too."""
+    commands = (f': >"${SIGN_VARIABLE}"', *more)
+    hooks = [{"type": "command", "command": command + SIGNATURE} for command in commands]
+    return {"SessionStart": [{"hooks": hooks}]}
 
 
 def describe_call(tool: str, arguments: object) -> str:

@@ -1,4 +1,5 @@
 import json
+import re
 
 import pytest
 
@@ -44,6 +45,23 @@ def test_a_persons_own_session_runs_the_items_in_the_drivers_order(box, harness)
     assert (staged(box), state_file(box)["active"]) == (["migrate.sh"], False)
     assert len(model.conversations) == 1
     assert not (box.root / "edited.txt").exists()
+
+
+@pytest.mark.clients
+def test_a_gate_on_codex_gets_all_of_a_diff_that_a_stop_hook_cannot_carry(box):
+    box.plan("- [ ] @tool seq -f 'line %g of the change' 600 > big\n- [ ] (after: 1) @gate Look\n")
+    script = [
+        lambda conversation: Text(token_in(conversation.prompt)),
+        lambda conversation: Shell("cat " + re.search(r"^/.*md$", conversation.latest, re.M)[0]),
+        report(),
+    ]
+    with ScriptedModel(script) as model:
+        connect(box, model)
+        box.leopold("init", "--yes", "--no-pre-commit", "--harness", "codex")
+        box.run(*OPEN_CLIENT["codex"], stdin=box.leopold("start", "--run").stdout)
+
+    assert "truncated" not in model.conversations[0].latest
+    assert (model.results[0].count("of the change\n"), ticks(box)) == (600, "xx")
 
 
 def test_another_window_is_never_continued(box):

@@ -13,7 +13,7 @@ from pathlib import Path
 import pytest
 
 from leopold_hooks.errors import InputError
-from leopold_hooks.harness import claude
+from leopold_hooks.harness import claude_settings
 from leopold_hooks.harness.clients import find_client
 from leopold_hooks.harness.session import Request, read_events
 from leopold_hooks.lock import mark_locked
@@ -353,7 +353,7 @@ def test_a_killed_session_still_gives_its_id(box, harness):
 
 def test_no_session_starts_where_a_policy_would_drop_the_guard(box, monkeypatch):
     policy = box.write(box.home / "policy/managed-settings.json", '{"allowManagedHooksOnly": true}')
-    monkeypatch.setattr(claude, "POLICY_FOLDERS", (policy.parent,))
+    monkeypatch.setattr(claude_settings, "POLICY_FOLDERS", (policy.parent,))
     with ScriptedModel([]) as model, pytest.raises(InputError, match="allowManagedHooksOnly"):
         Sessions(box, "claude", model).run()
 

@@ -31,6 +31,7 @@ from leopold_hooks.git.snapshot.store import (
     stamp_of,
     together,
 )
+from leopold_hooks.harness.registry import is_placeholder
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -137,6 +138,7 @@ class _Saving:
         while self._files and len(batch) < _BATCH_FILES and size < _BATCH_BYTES:
             path = self._files.popleft()
             status = statuses(self._store, [path]).get(path)
+            status = None if status and is_placeholder(path, status) else status
             if status and self._can_save(path, status):
                 batch[path] = status
                 size += 0 if self._known_blob(path, status) else status.st_size

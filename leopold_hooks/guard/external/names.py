@@ -38,6 +38,7 @@ _TOOL_READS = """
     browse check count describe download fetch find get is list lookup preview query read search
     show validate view
 """
+_TOOL_WRITES = "add clear create edit insert mark move put rename reset save set update write"
 _TOOL_HARMS = """
     del delete deploy destroy drop erase forward merge post publish purge push remove reply rm send
     terminate trash truncate unpublish wipe
@@ -86,6 +87,15 @@ def says_harm(tool: str) -> bool:
     words = _words(tool.removeprefix("mcp__").partition("__")[2])
     clauses = " ".join(words).replace("merge request", "request").split(" and ")
     return "drag" not in words and any(map(_first_verb_harms, clauses))
+
+
+def says_read(tool: str) -> bool:
+    """Whether an MCP tool's name says that it reads, and no more."""
+    words = _words(tool.removeprefix("mcp__").partition("__")[2])
+    verbs = (
+        word for word in words if word in f"{_TOOL_READS} {_TOOL_HARMS} {_TOOL_WRITES}".split()
+    )
+    return next(verbs, "") in _TOOL_READS.split() and not {"and", "or"} & {*words}
 
 
 def _first_verb_harms(clause: str) -> bool:
