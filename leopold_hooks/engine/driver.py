@@ -20,11 +20,7 @@ from leopold_hooks.engine.session import Launcher, Session, SessionError
 from leopold_hooks.engine.stops import Halt, RunEnd, end_after
 from leopold_hooks.engine.tools import run_tool
 from leopold_hooks.errors import InputError, LeopoldError
-<<<<<<< ours
-=======
 from leopold_hooks.git.snapshot.missed import MissedNews
-from leopold_hooks.git.trees import capture, changes_between, tree_with
->>>>>>> theirs
 from leopold_hooks.graph.route import Status
 from leopold_hooks.harness.clients import find_client
 from leopold_hooks.harness.session import Client, Request
