@@ -167,6 +167,7 @@ class Jobs:
             self.worktrees.note_start(earlier.key, start.files)
         else:
             start = self.main.enter(own=[change.path for change in begun])
+            start = replace(start, nested=[p for p in start.nested if p not in earlier.nested])
         job = Job(item, earlier, self.main, place, self._folder_in(place.repository), start)
         job.cwd.mkdir(parents=True, exist_ok=True)
         if earlier.apart:
@@ -219,6 +220,7 @@ class Jobs:
                 work = job.place.work_since(job.start)
             else:
                 work = self.main.leave(may_stage=job.item.traits.is_command)
+                job.earlier = _with_nested(job.earlier, job.start, work)
             job.work = job.with_carried(work)
             self._tell(job.key, job.item.index, job.work, is_apart=job.is_in_worktree)
         return job.work
@@ -270,6 +272,7 @@ class Jobs:
             changes = followed_by(top, changes, work.changes)
             if not record.apart:
                 self.main.tidy_index(start, work, may_stage=True)
+                record = _with_nested(record, start, work)
             self._tell(record.key, item.index if item else 0, work, is_apart=record.apart)
         if item:
             board.log("item_cut_off", item=item.text, index=item.index)
@@ -310,6 +313,11 @@ class Jobs:
             record = replace(record, kept="")  # these are in the tree, unlike an earlier attempt's
         head = resolve(self.main.repository.top, "HEAD") or ""
         self.board.save(replace(record, changes=self.saved.save(changes), head=head))
+
+
+def _with_nested(record: ItemRecord, start: Moment, work: Work) -> ItemRecord:
+    """The next try answers for the work in these too."""
+    return replace(record, nested=[path for path in work.now.nested if path not in start.nested])
 
 
 def _still_in_files(repository: Repository, changes: list[Change]) -> list[Change]:

@@ -57,18 +57,13 @@ class Settler:
         if work.edits.unclear and not job.runs_git:
             jobs.suspend(job)
             raise self._cannot_tell(job, sorted(work.edits.unclear))
-        if ending.ok and (unmerged := job.unmerged_files()):
-            ending = _failed(ending, "its work was left in another worktree", unmerged)
-        else:
-            unmerged = job.unmerged_files() if job.is_in_worktree else []
-        changes, stays = work.changes, bool(unmerged)
-        if job.is_in_worktree and ending.ok:
+        changes, stuck = work.changes, job.unmerged_files()
+        if ending.ok and stuck:
+            ending = _failed(ending, "its work was left in another worktree", stuck)
+        if ending.ok and job.is_in_worktree:
             landing = jobs.worktrees.landing(job.key, changes)
-            if landing.stuck:
-                ending, stays = (
-                    _failed(ending, "these cannot leave its worktree", landing.stuck),
-                    True,
-                )
+            if stuck := landing.stuck:
+                ending = _failed(ending, "these cannot leave its worktree", stuck)
             elif landing.conflicts:
                 self._try_again(job, changes, landing.conflicts)
                 jobs.clear_worktree(job)
@@ -83,7 +78,7 @@ class Settler:
             head = resolve(self._main.repository.top, "HEAD") or ""
         record = replace(job.earlier, apart=job.is_in_worktree, kept="", commit="", head=head)
         self.conclude(board.by_key.get(job.key, job.item), record, ending, changes)
-        jobs.clear_worktree(job, stays=stays)
+        jobs.clear_worktree(job, stays=bool(stuck))
 
     def _cannot_tell(self, job: Job, paths: list[str]) -> Halt:
         return Halt(

@@ -45,6 +45,8 @@ class ItemRecord:
     before: str = ""
     #: What else held at that moment: the index, HEAD, the stashes and the nested repositories.
     start: dict[str, Any] = field(default_factory=dict)
+    #: The repositories and worktrees that its tries have made in the main tree.
+    nested: list[str] = field(default_factory=list)
     #: The name of its saved changes, and where they are not in the work tree, their patch.
     changes: str = ""
     kept: str = ""
@@ -165,6 +167,7 @@ class ItemRecord:
             order=self.order if is_in_tree and keeps_place else 0,
             changes=self.changes if is_in_tree else "",
             kept=self.kept,
+            nested=self.nested if has_failed else [],
             head=self.head if is_in_tree else "",
         )
 

@@ -79,6 +79,7 @@ class RunFolder:
         for name in ("outputs", "out", "logs"):
             (self.path / name).mkdir(parents=True, exist_ok=True)
         self.path.chmod(0o700)
+        self.seal()
 
     def seal(self) -> None:
         """Make each file its owner's alone, like the folder, so that a copy of it is too."""

@@ -156,6 +156,15 @@ def test_an_agent_that_is_told_brings_its_subagents_work_over(box, parallel):
     assert (ticks(box), staged(box)) == ("x", ["new.py"])
 
 
+def test_the_next_run_still_misses_a_subagents_work(box):
+    run = night(box, SUBAGENT, parallel=1)
+    run.run()
+    assert ticks(box) == "-"
+    box.git("worktree", "remove", "--force", ".claude/worktrees/a")
+    run.run()
+    assert ticks(box) == "x"
+
+
 def test_a_nested_repository_is_named_and_a_submodule_is_staged(box):
     box.run("sh", "-ec", "git init -q ../s; git -C ../s commit -qm s --allow-empty")
     adding = "git -c protocol.file.allow=always submodule -q add ../s sub"

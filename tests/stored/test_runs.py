@@ -5,7 +5,7 @@ from pathlib import Path
 
 from tests.support.agents import item_of, report
 from tests.support.in_session import stop
-from tests.support.runs import started, state_file, states, status, ticks
+from tests.support.runs import staged, started, state_file, states, status, ticks
 
 SAMPLES = Path(__file__).parent / "v1"
 
@@ -43,3 +43,11 @@ def test_the_state_and_bus_of_the_original_tool_keep_their_fields(box):
     box.leopold("run")
     assert (ticks(box), state_file(box)["windows"]) == ("xx", 2)
     assert '"note": "ours"' in box.read(".leopold/bus.json")
+
+
+def test_what_was_ignored_at_an_items_start_is_remembered(box):
+    shutil.copytree(SAMPLES.with_name("v2") / "item-at-work", box.root / ".leopold")
+    box.write(".env", "secret\n")
+    box.write("made.txt", "made\n")
+    assert item_of(stop(box, report())["reason"]) == 2
+    assert staged(box) == ["made.txt"]
