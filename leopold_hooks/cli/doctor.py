@@ -26,7 +26,7 @@ def command(is_global: bool) -> int:
       leopold doctor
     """
     has_project = not is_global and find_project(os.getcwd()) is not None
-    if not (has_project or wired_clients() or user_receipt().has_files):
+    if not (has_project or wired_clients() or user_receipt().files):
         raise InputError(
             "Nothing is wired here. Run `leopold init` for this repository, "
             "or `leopold init --global` for all."

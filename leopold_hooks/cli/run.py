@@ -144,7 +144,7 @@ def command(
         raise click.UsageError(
             "--task makes a plan of its own: drop --plan, --only, --redo and --assume."
         )
-    project = project_for_plan(plan)
+    project = project_for_plan(plan, is_dry=is_dry)
     branch = RunBranch(project, worktree) if worktree is not None else None
     if branch and branch.exists:
         project, plan = branch.project, plan and branch.counterpart(plan)

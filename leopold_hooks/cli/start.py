@@ -10,7 +10,7 @@ from leopold_hooks.lock import turn_on_by_hand
 from leopold_hooks.progress import Terminal
 from leopold_hooks.store.project import require_project
 from leopold_hooks.store.settings import load_settings
-from leopold_hooks.store.starter import give_new_settings, is_makeshift
+from leopold_hooks.store.starter import give_new_settings
 from leopold_hooks.wiring.site import project_or_makeshift
 
 
@@ -30,7 +30,7 @@ def command(is_run: bool, plan: str | None) -> None:
         raise click.UsageError("--plan goes with --run.")
     # The Stop hook that hands out a run's items comes only with `init`.
     project = require_project() if is_run else project_or_makeshift()
-    if is_run and is_makeshift(project):
+    if is_run and project.is_makeshift:
         raise InputError("--run needs the hooks of this project. Run `leopold init` first.")
     give_new_settings(project)
     settings = load_settings(project)

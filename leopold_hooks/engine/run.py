@@ -62,8 +62,9 @@ def preflight(project: Project, path: str, settings: Settings) -> Board:
     for text in filter(None, (findings.rstrip(), *misspelt_settings(project))):
         print(text, file=sys.stderr)
     if report.diagnostics:
-        ensure_ignored(project)
-        board.log("preflight_rejected", diagnostics=[f.code for f in report.diagnostics])
+        if os.path.isdir(project.path()):  # a dry run makes none
+            ensure_ignored(project)
+            board.log("preflight_rejected", diagnostics=[f.code for f in report.diagnostics])
         raise Halt(Stop.INVALID_PLAN, "The plan is invalid, so nothing was started.")
     if not board.items:
         name = os.path.relpath(path)

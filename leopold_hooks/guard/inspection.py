@@ -11,7 +11,6 @@ from leopold_hooks.guard.policy import Policy
 from leopold_hooks.guard.protected import (
     Protection,
     hides_from_git_hooks,
-    is_persons_command,
     work_tree_top,
 )
 from leopold_hooks.guard.read_only import is_known, is_read_only
@@ -169,7 +168,7 @@ class _Inspection:
         for write in writes:
             if verdict := self._protection.refusal(write, command.source):
                 return verdict
-        if is_persons_command(command) and self._protection.policy_at(command.cwd).is_locked:
+        if self._protection.is_steered_by(command):
             return refuse("unlock", command.source, "steer the run")
         is_opaque = bool(command.words) and not is_git(command)
         if self._policy.is_locked and is_opaque and hides_from_git_hooks(command):

@@ -3,7 +3,7 @@
 from leopold_hooks.errors import InputError
 from leopold_hooks.parsing.settings import Settings
 from leopold_hooks.store.project import Project
-from leopold_hooks.store.settings import load_settings, settings_in_force
+from leopold_hooks.store.settings import is_always_locked, load_settings, settings_in_force
 from leopold_hooks.store.state import State, has_token
 
 _KEYS = ("allow", "deny", "discard", "external", "force", "lock", "snapshots", "writable")
@@ -31,7 +31,10 @@ class Policy:
             self.fault = str(error)
         #: Whether a run or `leopold start` holds the lock, rather than `lock: always` alone.
         self.is_held = bool(self.state and self.state.is_locked) if locked is None else locked
-        self.is_always_locked = self.settings.lock == "always"
+        # A mistake in another setting must not lift it.
+        self.is_always_locked = (
+            is_always_locked(project) if self.fault else self.settings.lock == "always"
+        )
         self.is_locked = self.is_held or (self.is_always_locked and locked is None)
 
     @property

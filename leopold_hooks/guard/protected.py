@@ -11,7 +11,14 @@ from leopold_hooks.guard.writes import Write, is_traceable, real_path
 from leopold_hooks.harness.registry import of_any_client, wired_user_files
 from leopold_hooks.parsing.shell.command import UNKNOWN, Command
 from leopold_hooks.parsing.shell.options import Options
-from leopold_hooks.store.project import FOLDER, RUN_VARIABLE, WORKTREES, Project, find_project
+from leopold_hooks.store.project import (
+    FOLDER,
+    RUN_VARIABLE,
+    WORKTREES,
+    Project,
+    find_project,
+    holds_repository,
+)
 from leopold_hooks.store.settings import GUARDRAILS, user_settings_path
 from leopold_hooks.store.state import LOCK_MARK, STATE, TOKENS
 
@@ -76,20 +83,35 @@ class Protection:
         # The usual file system of macOS ignores letter case.
         folded = Write(write.path.lower(), is_deep=write.is_deep)
         for policy in policies:
-            for path in self._protected(policy, write.path) if policy.is_locked else ():
+            for path in self._protected(policy, write.path):
                 if folded.hits(path.lower()) or _may_be(folded.path, path.lower()):
                     return policy, path
         return None
 
     def _protected(self, policy: Policy, written: str) -> list[str]:
-        if policy.project is None:  # a `.leopold/` that an agent made could lift `lock: always`
-            root, is_inside, _ = written.partition(f"/{FOLDER}")
-            return [*self._user_files, *(_own_files(Project(root), policy) if is_inside else ())]
+        if not policy.is_locked:  # `lock: run` frees one project, and not the others
+            return self._user_files if self._elsewhere.is_locked else []
+        paths = [*self._project_files(policy), *self._user_files]
+        root, is_inside, _ = written.rpartition(f"/{FOLDER}")
+        if policy.is_always_locked and is_inside:  # a new `.leopold/` could lift it for its folder
+            paths += _own_files(Project(root), policy)
+        return paths
+
+    def _project_files(self, policy: Policy) -> list[str]:
+        if policy.project is None:
+            return []
         root = policy.project.root
         if root not in self._paths:
             paths = [*_own_files(policy.project, policy), _plan(policy), *_hook_files(root)]
-            self._paths[root] = [real_path("/", path) for path in paths if path] + self._user_files
+            self._paths[root] = [real_path("/", path) for path in paths if path]
         return self._paths[root]
+
+    def is_steered_by(self, command: Command) -> bool:
+        """Whether it is a command of the person's, and a lock holds where it acts."""
+        if not is_persons_command(command):
+            return False
+        is_global = "--global" in command.words
+        return self.policy_at(command.cwd).is_locked or (is_global and self._elsewhere.is_locked)
 
     @cached_property
     def _elsewhere(self) -> Policy:
@@ -132,7 +154,7 @@ def work_tree_top(folder: str) -> str:
     """The nearest folder at or above that holds `.git`, or nothing."""
     if not is_traceable(folder):
         return ""
-    while not os.path.lexists(os.path.join(folder, ".git")):
+    while not (holds_repository(folder) or os.path.isfile(os.path.join(folder, ".git"))):
         if folder == os.path.dirname(folder):
             return ""
         folder = os.path.dirname(folder)

@@ -24,8 +24,8 @@ class KnownClient:
     project_files: tuple[str, ...] = ()
     #: The file that loads in every repository, and the variable that moves its folder.
     user_folder, user_folder_variable, user_file = "", "", ""
-    #: Whether it skips a hook until the person has trusted it.
-    asks_for_trust = False
+    #: Where in that folder it notes which hooks the person trusts, if it skips the others.
+    trust_file = ""
     hook_shell = "/bin/sh"
     #: The variable that tells a hook where the session started.
     start_folder_variable = ""
@@ -42,9 +42,16 @@ class KnownClient:
     lacks_before: tuple[tuple[str, str], ...] = ()
 
     @property
+    def asks_for_trust(self) -> bool:
+        return bool(self.trust_file)
+
+    @property
     def user_path(self) -> str:
+        return self.in_user_folder(self.user_file)
+
+    def in_user_folder(self, name: str) -> str:
         moved = os.environ.get(self.user_folder_variable)
-        return os.path.join(moved or os.path.expanduser(self.user_folder), self.user_file)
+        return os.path.join(moved or os.path.expanduser(self.user_folder), name)
 
 
 _FAILS_OPEN = "`onFailure: block`, so a call runs unchecked if the guard times out"
@@ -81,7 +88,7 @@ class _Codex(KnownClient):
     project_files = (".codex/hooks.json", ".codex/config.toml")
     user_folder, user_folder_variable = "~/.codex", "CODEX_HOME"
     user_file = "hooks.json"
-    asks_for_trust = True
+    trust_file = "config.toml"
     hook_shell = "/bin/bash"
     marks = ("CODEX_THREAD_ID",)
     shell_tools = ("Bash",)
@@ -151,9 +158,14 @@ def is_wired(path: str) -> bool:
 
 
 def wired_user_files() -> list[str]:
-    """The files that `init --global` has wired."""
-    paths = (client.user_path for client in CLIENTS.values() if client.user_file)
-    return [path for path in paths if is_wired(path)]
+    """The files that `init --global` has wired, and those that hold the trust in them."""
+    wired = (each for each in CLIENTS.values() if each.user_file and is_wired(each.user_path))
+    return [
+        client.in_user_folder(name)
+        for client in wired
+        for name in (client.user_file, client.trust_file)
+        if name
+    ]
 
 
 def start_folder() -> str:

@@ -6,19 +6,18 @@ from pathlib import Path
 from leopold_hooks.atomic import write_atomic
 from leopold_hooks.parsing.settings import CONVERTERS, Settings, convert_setting, setting_lines
 from leopold_hooks.shipped import shipped_text
-from leopold_hooks.store.project import Project
+from leopold_hooks.store.project import IGNORE_ALL, Project
 from leopold_hooks.store.settings import GUARDRAILS, user_keys
 
 _BRIEF = ("PLAN.md", "MISSION.md", "CHARTER.md", GUARDRAILS)
 _IGNORE = ".gitignore"
-_IGNORE_ALL = b"# Git sees nothing of this folder. `leopold init` replaces this file.\n*\n"
 
 
 def missing_starters(project: Project) -> list[str]:
     """A project that has a plan gets no brief, which would change how that plan runs."""
     wanted = (_IGNORE,) if os.path.lexists(project.plan) else (*_BRIEF, _IGNORE)
     missing = [name for name in wanted if not os.path.lexists(project.path(name))]
-    return [*missing, _IGNORE] if is_makeshift(project) else missing
+    return [*missing, _IGNORE] if project.is_makeshift else missing
 
 
 def starter_text(name: str) -> str:
@@ -45,18 +44,12 @@ def _guardrails(*, with_defaults: bool = True) -> str:
 
 def make_makeshift(project: Project) -> None:
     """Make a `.leopold/` that git does not see."""
-    write_atomic(project.path(_IGNORE), _IGNORE_ALL)
-
-
-def is_makeshift(project: Project) -> bool:
-    """Whether a command made the folder on its way, and `init` has not run here since."""
-    path = Path(project.path(_IGNORE))
-    return path.is_file() and path.read_bytes() == _IGNORE_ALL
+    write_atomic(project.path(_IGNORE), IGNORE_ALL)
 
 
 def give_new_settings(project: Project) -> None:
     """Give a makeshift project what `init` sets for a new one, unless it has settings."""
-    if is_makeshift(project) and not os.path.lexists(project.path(GUARDRAILS)):
+    if project.is_makeshift and not os.path.lexists(project.path(GUARDRAILS)):
         write_atomic(project.path(GUARDRAILS), _guardrails(with_defaults=False).encode())
 
 

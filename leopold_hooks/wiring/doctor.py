@@ -23,7 +23,6 @@ from leopold_hooks.lock import live_driver
 from leopold_hooks.parsing.settings import CONVERTERS
 from leopold_hooks.store.project import Project
 from leopold_hooks.store.settings import is_always_locked, load_settings, misspelt_settings
-from leopold_hooks.store.starter import is_makeshift
 from leopold_hooks.store.state import DRIVER, State
 from leopold_hooks.wiring import plan_hook
 from leopold_hooks.wiring.agent_hooks import file_to_wire, read_config, wired_files
@@ -214,7 +213,9 @@ def _git_hooks(site: Site) -> Iterator[Check]:
     status = hooks_status(project.root, locked=is_held or is_always_locked(project))
     if status.is_on:
         yield ok("Git's own hooks are in place.")
-    elif is_makeshift(project) and not is_held:
+        if not status.knows_all_clients:
+            yield note("They are from an earlier release, which knew fewer clients.", RUN_INIT)
+    elif project.is_makeshift and not is_held:
         yield note("Git's own hooks are in place only during a run, or after `start`.", RUN_INIT)
     else:
         yield fault(f"The guard's git hooks are off. {status.reason}", status.lines_to_add)
@@ -251,6 +252,8 @@ def _lock(site: Site) -> Iterator[Check]:
         yield ok("The lock is on (`lock: always`).")
     else:
         yield ok(f"The lock is {'on' if state.is_locked else 'off'}.")
+    if is_always_locked(None) and not is_always_locked(site.project):
+        yield note("This project's settings override your `lock: always`.")
 
 
 def _snapshots(folder: str) -> Iterator[Check]:

@@ -38,7 +38,7 @@ class Edit:
         if self.after is not None:
             write_atomic(str(self.path), self.after.encode(errors="backslashreplace"))
             return
-        self.path.unlink(missing_ok=True)
+        self.path.resolve().unlink(missing_ok=True)  # a link is the person's, as in a write
         if not self.keeps_folder:
             with suppress(OSError):
                 self.path.parent.rmdir()

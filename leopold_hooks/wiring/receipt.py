@@ -52,8 +52,9 @@ class Receipt:
         return bool(self._others())
 
     @property
-    def has_files(self) -> bool:
-        return bool(self._files)
+    def files(self) -> list[Path]:
+        """Those that `init` changed."""
+        return [Path(os.path.normpath(self._folder / key)) for key in self._files]
 
     def is_shared(self, path: Path) -> bool:
         """Whether another project relies on our lines in the file."""

@@ -20,8 +20,8 @@ class Site:
     @property
     def checkouts(self) -> list[Path]:
         """In a linked worktree the clients read the main checkout's config, so it counts too."""
-        has_main_checkout = self.common_dir.name == ".git"
-        return list(dict.fromkeys([self.top, *[self.common_dir.parent] * has_main_checkout]))
+        has_main_checkout = self.common_dir.name == ".git" and self.common_dir.parent != self.top
+        return [self.top, self.common_dir.parent] if has_main_checkout else [self.top]
 
     def git_config(self, key: str) -> str | None:
         try:
@@ -49,10 +49,13 @@ def project_or_makeshift() -> Project:
     return project
 
 
-def project_for_plan(plan: str | None) -> Project:
-    """A plan that is named needs no `init`."""
-    if plan and not (os.path.lexists(plan) or find_project(os.getcwd())):
-        raise InputError(f"{plan} does not exist.")
+def project_for_plan(plan: str | None, *, is_dry: bool = False) -> Project:
+    """A plan that is named needs no `init`. A dry run makes no folder for it."""
+    if plan and find_project(os.getcwd()) is None:
+        if not os.path.lexists(plan):
+            raise InputError(f"{plan} does not exist.")
+        if is_dry:
+            return Project(require_repository(os.getcwd()).top)
     project = project_or_makeshift() if plan else require_project()
     give_new_settings(project)
     return project

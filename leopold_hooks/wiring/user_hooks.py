@@ -28,15 +28,15 @@ def user_receipt() -> Receipt:
 
 
 def user_file(harness: str) -> Path:
-    return Path(CLIENTS[harness].user_path).absolute()
+    return Path(os.path.abspath(CLIENTS[harness].user_path))
 
 
 def wired_clients() -> list[str]:
     return [name for name, each in CLIENTS.items() if each.user_file and is_wired(each.user_path)]
 
 
-def _remover(harness: str) -> Change:
-    return partial(json_without_hooks, name=shown(user_file(harness)), ours={"hooks": {}})
+def _remover(path: Path) -> Change:
+    return partial(json_without_hooks, name=shown(path), ours={"hooks": {}})
 
 
 class UserInstallation:
@@ -63,7 +63,7 @@ class UserInstallation:
     def _adding(self, harness: str) -> Edit:
         path = user_file(harness)
         add = partial(json_with_hooks, name=shown(path), ours=guard_config(harness))
-        return self._receipt.adding(path, add, _remover(harness))
+        return self._receipt.adding(path, add, _remover(path))
 
     def changes(self) -> list[str]:
         return [edit.line for edit in self._edits.values()]
@@ -96,7 +96,9 @@ def _tracked_advice(harness: str) -> str:
 def uninstall_for_user() -> list[str]:
     """Returns the lines of the report."""
     receipt = user_receipt()
-    edits = [receipt.removing(user_file(name), _remover(name)) for name in wired_clients()]
+    # A variable such as CLAUDE_CONFIG_DIR may have led `init` to other files than it does now.
+    paths = dict.fromkeys([*map(user_file, wired_clients()), *receipt.files])
+    edits = [receipt.removing(path, _remover(path)) for path in paths if is_wired(str(path))]
     for edit in edits:
         require_writable(edit.path)
     for edit in edits:

@@ -15,7 +15,7 @@ from tests.support.layers import add_remote, verdict
 from tests.support.model import ScriptedModel, Shell
 from tests.wiring.test_doctor import assert_faults
 from tests.wiring.test_wired_hooks import FORCE, work
-from tests.wiring.tools import files
+from tests.wiring.tools import BROKEN_PLAN, files
 
 OWN_SETTINGS = "../.config/leopold/GUARDRAILS.md"
 CLAUDE, CODEX = "../.claude/settings.json", "../.codex/hooks.json"
@@ -92,6 +92,19 @@ def test_what_the_person_set_since_stays_and_a_bad_file_changes_nothing(box):
     assert json.loads(box.read(name)) == {"model": "opus"}
 
 
+def test_uninstall_finds_a_file_that_a_variable_led_to_and_keeps_a_link(box):
+    link = box.home / "moved/settings.json"
+    link.parent.mkdir()
+    link.symlink_to(box.home / "not-yet.json")
+    moved = {"CLAUDE_CONFIG_DIR": str(link.parent)}
+    box.leopold("init", "--global", "--harness", "claude", env=moved)
+    assert link.exists()
+
+    box.leopold("uninstall", "--global")
+    assert link.is_symlink()
+    assert not link.exists()
+
+
 def test_a_file_that_links_into_a_repository_of_dotfiles_is_left_alone(box):
     tracked = box.write("settings.json", "{}")
     box.commit()
@@ -163,6 +176,7 @@ def test_lock_always_holds_in_every_repository_and_protects_itself(box, has_proj
         "mkdir -p .leopold && touch .leopold/ALLOW_GIT": "unlock",
         "echo 'lock: run' > .leopold/GUARDRAILS.md": "unlock",
         "echo 'lock: run' > ../other/.leopold/GUARDRAILS.md": "unlock",
+        "echo 'lock: run' > sub/.leopold/GUARDRAILS.md": "unlock",
         "rm -r ~/.config/leopold": "unlock",
         "echo {} > ~/.claude/settings.json": "unlock",
         "echo '- [ ] More' >> .leopold/PLAN.md": "",
@@ -173,6 +187,45 @@ def test_lock_always_holds_in_every_repository_and_protects_itself(box, has_proj
     assert {line: rule(box, line) for line in expected} == expected
     edit = ToolCall("Write", str(box.root), paths=(OWN_SETTINGS,))
     assert judge_call(edit, find_project(str(box.root))).rule == "unlock"
+
+
+def test_a_project_that_is_free_of_lock_always_cannot_free_the_others(box):
+    box.leopold("init", "--global", "--harness", "codex")
+    box.write(OWN_SETTINGS, "lock: always\n")
+    box.settings("lock: run\n")
+    expected = {
+        "git commit -m x": "",
+        "echo 'review: off' >> .leopold/GUARDRAILS.md": "",
+        "leopold uninstall": "",
+        "leopold uninstall --global": "unlock",
+        "rm ~/.config/leopold/GUARDRAILS.md": "unlock",
+        "rm ~/.codex/hooks.json": "unlock",
+        "rm ~/.codex/config.toml": "unlock",
+    }
+    assert {line: rule(box, line) for line in expected} == expected
+    assert "override your `lock: always`" in box.leopold("doctor", status=None).stdout
+
+
+def test_a_mistake_in_another_setting_does_not_let_an_agent_edit_lock_always(box):
+    box.write(OWN_SETTINGS, "lock: always\nforce: maybe\n")
+    edit = ToolCall("Write", str(box.root), paths=(OWN_SETTINGS,))
+    assert judge_call(edit, None).rule == "unlock"
+
+
+def test_what_allow_made_in_a_home_of_dotfiles_does_not_reach_the_repositories_in_it(box):
+    box.write(OWN_SETTINGS, "lock: always\n")
+    box.git("init", "-q", box.home)
+    box.leopold("allow", "commit", cwd=box.home)
+    assert rule(box, "git commit -m x") == "commit"
+
+    box.leopold("start")
+    assert (box.root / ".leopold/LOCKED").exists()
+
+
+def test_outside_a_repository_the_guard_is_silent_even_below_an_empty_git_folder(box):
+    (box.home / ".git").mkdir()
+    call = {"tool_name": "Bash", "cwd": str(box.home), "tool_input": {"command": "touch notes"}}
+    assert box.run("leopold-guard", stdin=json.dumps(call), cwd=box.home).stdout == ""
 
 
 def test_allow_lifts_lock_always_in_one_repository_until_stop(box):
@@ -218,10 +271,13 @@ def test_start_makes_what_it_needs_unseen_and_init_makes_a_project_of_it(box):
 
 
 def test_a_named_plan_runs_as_a_new_project_that_git_does_not_see(box):
-    box.leopold("run", "--plan", "missing.md", status=2)
-    assert not (box.root / ".leopold").exists()
     box.write("docs/plan.md", "- [ ] @tool test -f README.md\n")
+    box.write("broken.md", BROKEN_PLAN)
     box.commit()
+    box.leopold("run", "--plan", "missing.md", status=2)
+    box.leopold("run", "--plan", "docs/plan.md", "--dry-run")
+    box.leopold("run", "--plan", "broken.md", "--dry-run", status=1)
+    assert not (box.root / ".leopold").exists()
 
     box.leopold("run", "--plan", "plan.md", cwd="docs")
 

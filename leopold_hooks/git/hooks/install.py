@@ -35,6 +35,7 @@ class HooksStatus:
     is_on: bool
     reason: str = ""  # why it is off, and what to do
     lines_to_add: str = ""  # only if the hooks folder is tracked
+    knows_all_clients: bool = True  # an earlier release's hooks know fewer
 
 
 def install_push_hook(project_root: str, *, always_locked: bool = False) -> None:
@@ -71,10 +72,12 @@ def hooks_status(project_root: str, *, locked: bool = False) -> HooksStatus:
     claims = read_claims(repository.common_dir)
     uses: tuple[Use, ...] = ("init", "lock")
     claimed = {use for use in uses if claim_of(repository, project_root, use) in claims}
-    for name in (PUSH_HOOK, COMMIT_HOOK) if locked or "lock" in claimed else (PUSH_HOOK,):
-        if not (claimed and Slot(folder.ours, name).is_current):
-            return HooksStatus(False, _why_missing(folder, name))
-    return HooksStatus(True)
+    names = (PUSH_HOOK, COMMIT_HOOK) if locked or "lock" in claimed else (PUSH_HOOK,)
+    slots = [Slot(folder.ours, name) for name in names]
+    for slot in slots:
+        if not (claimed and slot.works):
+            return HooksStatus(False, _why_missing(folder, slot.name))
+    return HooksStatus(True, knows_all_clients=all(slot.is_current for slot in slots))
 
 
 def _why_missing(folder: HooksFolder, name: str) -> str:
