@@ -33,6 +33,7 @@ repos:
 @pytest.fixture
 def project(box):
     add_remote(box)
+    box.settings("snapshots: off\n")  # the lock would take one, and it would stay in `.git`
     return project_in(box)
 
 
