@@ -61,7 +61,7 @@ def read_call(data: bytes) -> ToolCall:
         session_id=_text(payload, "session_id", "sessionId", "conversation_id", default=""),
         id=str(_value(payload, "tool_use_id") or ""),
     )
-    arguments = _value(payload, "tool_input", "toolInput")
+    arguments = _value(payload, "tool_input", "toolInput", "toolArgs")
     if call.is_edit:
         call.paths = _edited_paths(arguments)
     elif command := _command(arguments):
@@ -102,6 +102,8 @@ def _workspace(payload: object) -> str:
 def _command(arguments: object) -> str:
     """The line that a tool carries, whole or as a list of words. Nothing if it carries none."""
     command, more = _value(arguments, *_COMMAND_ARGUMENTS), _value(arguments, "args")
+    if command is None and isinstance(lines := _value(arguments, "commands"), list):
+        return "\n".join(_clean(line) for line in lines if isinstance(line, str))
     if not isinstance(command, str | list):
         return ""
     line = command if isinstance(command, str) else _joined(command)

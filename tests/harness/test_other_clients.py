@@ -78,6 +78,7 @@ def test_copilot_may_stop(box):
         ("mcp__shell__run", {"command": "git commit"}, "commit"),
         ("mcp__shell__run", {"cmd": ["sh", "-c", "git push"]}, "push"),
         ("mcp__shell__run", {"command": "git", "args": ["push"]}, "push"),
+        ("mcp__shell__run", {"commands": ["git status", "git push"]}, "push"),
     ],
 )
 def test_each_tool_that_carries_a_command_or_edits_is_judged(box, tool, arguments, rule):
@@ -97,6 +98,11 @@ def test_each_tool_that_carries_a_command_or_edits_is_judged(box, tool, argument
 )
 def test_look_alikes_pass(box, tool, arguments):
     assert answer(box, tool, arguments) == ""
+
+
+def test_copilots_own_format_is_read_too(box):
+    own = {"toolName": "bash", "toolArgs": {"command": "git commit"}}
+    assert "(commit)" in answer(box, None, None, **own)
 
 
 def test_cursor_may_name_its_workspace_in_place_of_a_folder(box):
