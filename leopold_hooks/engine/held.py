@@ -36,6 +36,8 @@ def _lasting_folder(project: Project, cwd: str) -> str:
 
 def _held(board: Board, index: int | None, refusal: Refusal) -> Held:
     folder, command = _lasting_folder(board.project, refusal.cwd), refusal.command
+    if refusal.tool not in _SHELLS:
+        command = command.removeprefix(f"{refusal.tool} ")  # an edit is logged with its tool
     paste = command if refusal.tool in _SHELLS and not command.endswith("…") else ""
     if paste and (way := folder if board.is_elsewhere else os.path.relpath(folder)) != os.curdir:
         paste = f"cd {shlex.quote(f'./{way}' if way.startswith('-') else way)} && {paste}"

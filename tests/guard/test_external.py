@@ -59,6 +59,22 @@ def test_no_order_of_arguments_breaks_a_row(holding):
             assert judge_command(line, holding.root, holding).rule in ("", "external"), line
 
 
+@pytest.mark.parametrize(
+    ("rehearsal", "in_earnest"),
+    [
+        ("ssh -h", "ssh web df -h"),
+        ("shutdown --help", "shutdown -h"),
+        ("npm run deploy -- --dry-run", "npm run deploy --dry-run"),
+        ("npm publish --dry-run", "npm publish --dry-run=false"),
+        ("kubectl exec --help", "kubectl exec web -- migrate --dry-run"),
+    ],
+)
+def test_help_and_dry_runs_pass_only_where_the_program_heeds_them(
+    holding, rule, rehearsal, in_earnest
+):
+    assert (rule(rehearsal), rule(in_earnest)) == ("", "external")
+
+
 def test_it_needs_both_the_setting_and_the_lock(box, project, rule):
     box.settings("external: hold\n")
     assert rule("npm publish") == ""

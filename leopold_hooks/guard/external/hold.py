@@ -93,14 +93,12 @@ class Hold:
         """The built-in rule that holds the command and what it says, or nothing."""
         if is_git(command):
             call = GitCall(command)
-            if call.verb not in _LEAVES_FILES_ALONE and (
-                why := self._why_not_at(_real(call.folder))
-            ):
+            changes_folder = call.verb not in _LEAVES_FILES_ALONE
+            if changes_folder and (why := self._why_not_at(_real(call.folder))):
                 return why
-        elif command.words:
-            for words in _spellings(command.words):
-                if why := self._why_not_run(words, command):
-                    return why
+        for words in _spellings(command.words) if command.words else ():
+            if why := self._why_not_run(words, command):
+                return why
         writes = [*writes_of(command), *writes_of_inline_code(command)]
         return next(filter(None, map(self._why_not_written, writes)), "")
 
@@ -136,16 +134,12 @@ class Hold:
 def _new_worktrees(commands: list[Command]) -> list[str]:
     """Those that the line adds, which git does not list yet."""
     calls = [GitCall(command) for command in commands if is_git(command)]
-    added = [
-        (call, Options("b= B= reason=", call.arguments))
+    folders = [
+        resolve_path(call.folder, Options("b= B= reason=", call.arguments).operand(1, UNKNOWN))
         for call in calls
-        if call.verb == "worktree"
+        if call.verb == "worktree" and call.arguments[:1] == ["add"]
     ]
-    return [
-        resolve_path(call.folder, options.operand(1))
-        for call, options in added
-        if options.operand(0) == "add" and is_traceable(call.folder + options.operand(1))
-    ]
+    return list(filter(is_traceable, folders))
 
 
 def _rule_words(rule: str) -> list[str]:

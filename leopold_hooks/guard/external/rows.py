@@ -49,9 +49,8 @@ def is_rehearsal(given: list[str]) -> bool:
 
 def holds(row: Row, program: str, given: list[str], command: Command) -> bool:
     arguments, check = Arguments(row, program, given, command), "".join(row.words("check"))
-    # A script gets what follows `--`, and so does the program that `kubectl exec` runs.
-    own = given if check == "script" else arguments.own
-    if is_rehearsal([word for word in own if word not in row.words("values")]):
+    valued = row.words("values")
+    if is_rehearsal([word for word in _heeded(arguments, check) if word not in valued]):
         return False
     if arguments.stays_here or arguments.matches("passes"):
         return False
@@ -68,6 +67,21 @@ def holds(row: Row, program: str, given: list[str], command: Command) -> bool:
     if row.words("verb") == ["last"]:
         return not fits_any(arguments.last_before_options, _all_reads(row))
     return not any(_only_reads(row, words) for words in arguments.readings() if words)
+
+
+def _heeded(arguments: Arguments, check: str) -> list[str]:
+    """The words among which `--dry-run` or `-h` keeps the command from acting."""
+    if check == "login":  # the rest is a command for the other machine, such as `df -h`
+        return arguments.given[:1]
+    if check != "script":
+        return arguments.own
+    if (
+        arguments.program == "npm"
+        and arguments.words[:1] == ["run"]
+        and not arguments.has("--help")
+    ):
+        return arguments.given[len(arguments.own) :]  # npm keeps the flag, and runs the script
+    return arguments.given
 
 
 def _all_reads(row: Row) -> list[str]:
