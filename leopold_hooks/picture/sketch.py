@@ -8,7 +8,7 @@ from itertools import takewhile
 from leopold_hooks.graph.structure import Structure
 from leopold_hooks.graph.tasks import Tasks
 from leopold_hooks.parsing.plan.markers import BULLET
-from leopold_hooks.parsing.plan.model import Item
+from leopold_hooks.parsing.plan.model import Item, Line
 
 _ENDS_PARAGRAPH = re.compile(rf"\s*(?:$|{BULLET}|```|~~~|[>|#])")
 
@@ -52,36 +52,39 @@ def sentence(item: Item) -> str:
     return " ".join([item.text, *wrapped_lines(item)]).strip()
 
 
-def _sections(tasks: Tasks) -> dict[int, str]:
-    """Names what each task stands under: the nearest two of its headings and its group."""
+def _paths(tasks: Tasks) -> dict[int, list[Line]]:
+    """The headings and the group that each task stands under, the outermost first."""
     structure, paths = Structure(tasks.plan), {}
     for task in tasks.items:
         over = structure.headings_over(task.span[0])[task.is_section :]
-        group = [sentence(tasks.plan.items[task.group - 1])] if task.group else []
-        paths[task.index] = [*(heading.text for heading in reversed(over)), *group]
+        paths[task.index] = [(heading.line, heading.text) for heading in reversed(over)]
+        if task.group:
+            group = tasks.plan.items[task.group - 1]
+            paths[task.index].append((group.line, sentence(group)))
     levels = zip(*paths.values(), strict=False)
-    shared = len([*takewhile(lambda names: len(set(names)) == 1, levels)])  # such as the title
-    return {index: " › ".join(path[shared:][-2:]) for index, path in paths.items()}
+    shared = len([*takewhile(lambda lines: len(set(lines)) == 1, levels)])  # such as the title
+    return {index: path[shared:] for index, path in paths.items()}
 
 
-def _node(task: Item, section: str) -> Node:
+def _node(task: Item, path: list[Line]) -> Node:
+    section = " › ".join(text for _, text in path[-2:])
     label = "optional" if task.is_optional else task.label
     return Node(task.index, task.kind, label, sentence(task) or task.command, section)
 
 
 def sketch_of(tasks: Tasks) -> Sketch:
-    sections = _sections(tasks)
+    paths = _paths(tasks)
     conditions: dict[tuple[int, int], list[str]] = defaultdict(list)
     for task in tasks.items:
         # In the file's own order, it goes without saying that one section follows another.
         if tasks.shape == "box" or (
-            task.after and sections[task.after[-1]] == sections[task.index]
+            task.after and paths[task.after[-1]] == paths[task.index]
         ):
             for earlier in task.after:
                 conditions.setdefault((earlier, task.index), [])
         for route in task.routes:
             conditions[task.index, route.target].append(route.when)
     return Sketch(
-        tuple(_node(task, sections[task.index]) for task in tasks.items),
+        tuple(_node(task, paths[task.index]) for task in tasks.items),
         tuple(Link(*ends, tuple(whens)) for ends, whens in sorted(conditions.items())),
     )

@@ -56,9 +56,8 @@ def _add_rect(parent: Element, box: Box, radius: float) -> None:
     _add(parent, "rect", x=left, y=box.top, width=box.width, height=box.height, rx=radius)
 
 
-def _draw_section(parent: Element, heading: str, box: Box) -> None:
+def _draw_heading(parent: Element, heading: str, box: Box) -> None:
     group = _add(parent, "g", class_="section")
-    _add_rect(group, box, 12)
     for row, line in enumerate(heading_lines(heading, box.width)):
         _add(group, "text", line, x=box.x - box.width / 2 + 16, y=box.top + 24 + row * TEXT_LINE)
 
@@ -142,9 +141,10 @@ def draw(sketch: Sketch, ticked: Set[int] = frozenset(), style: str = "") -> str
         _add(root, "style", style)
     inside = _add(root, "clipPath", id="inside")  # for a font that is wider than most
     _add(inside, "rect", x=-_TEXT_X - 2, y=-_X, width=2 * _TEXT_X + 22, height=2 * _X)
+    frames, lines, labels = _add(root, "g", class_="frames"), _add(root, "g"), _add(root, "g")
     for heading, box in layout.sections:
-        _draw_section(root, heading, box)
-    lines, labels = _add(root, "g"), _add(root, "g")
+        _add_rect(frames, box, 12)
+        _draw_heading(root, heading, box)
     for link, line in layout.lines.items():
         _draw_line(lines, link, line)
     for link, box in layout.labels.items():

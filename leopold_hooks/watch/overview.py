@@ -1,11 +1,12 @@
 """A run as a whole, as the values that the page shows."""
 
+import os
 import shlex
 from dataclasses import asdict
 
 from leopold_hooks.engine.account import Account, Refusal
 from leopold_hooks.engine.attention import left_to_person
-from leopold_hooks.engine.board import Board, title
+from leopold_hooks.engine.board import Board
 from leopold_hooks.engine.held import held_commands
 from leopold_hooks.engine.status import next_step
 from leopold_hooks.engine.stops import RunEnd, Stop
@@ -13,7 +14,7 @@ from leopold_hooks.graph.finding import Finding
 from leopold_hooks.graph.route import Routing, Status
 from leopold_hooks.lock import live_driver
 from leopold_hooks.parsing.text import one_line
-from leopold_hooks.picture.sketch import Link, Sketch
+from leopold_hooks.picture.sketch import Link, Sketch, sentence
 from leopold_hooks.plan_check import check_plan
 from leopold_hooks.store.files import Json
 from leopold_hooks.store.logged import Logged
@@ -114,7 +115,8 @@ def held_view(board: Board, account: Account) -> list[Json]:
         command = shown(held.command)
         can_paste = held.paste and command == held.command
         paste = f"cd {shlex.quote(held.folder)} && {command}" if can_paste else ""
-        views.append(asdict(held) | {"command": command, "paste": paste})
+        place = os.path.relpath(held.folder, os.path.dirname(board.project.root))
+        views.append(asdict(held) | {"command": command, "paste": paste, "place": place})
     return views
 
 
@@ -145,7 +147,7 @@ def at_work_view(board: Board, account: Account, now: float) -> list[Json]:
         views.append(
             {
                 "index": task.index,
-                "text": title(task),
+                "text": one_line(sentence(task) or task.command, 200),
                 "wait": asdict(wait) if wait and wait.until > now else None,
                 "latest": latest[0] if latest else None,
             }
@@ -159,7 +161,7 @@ def phase_view(project: Project, account: Account, *, has_work_left: bool) -> Js
     engine = state.engine if state.plan == account.plan else ""
     if engine == IN_SESSION or (engine and live_driver(project)):
         return {"phase": "running", "why": ""}
-    if engine == DRIVER:
+    if engine == State(project).engine == DRIVER:  # read again, since it may just have ended
         return {"phase": "stopped", "why": "The driver died before it could end the run."}
     if run.reason not in set(Stop):
         return {"phase": "idle", "why": ""}

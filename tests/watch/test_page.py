@@ -311,7 +311,7 @@ def test_a_held_command_is_ready_to_paste(box, page):
     box.plan("- [ ] Build\n- [ ] Release\n")
     Night(box, {2: [tries("npm publish", "web app")]}).run()
     held, folder = part(page, "Held for you"), box.root / "web app"
-    expect_words(held, "item 2", "npm publish", f"in {folder}")
+    expect_words(held, "item 2", "npm publish", "in app/web app")
     page.context.grant_permissions(["clipboard-read", "clipboard-write"])
     held.get_by_role("button", name="Copy").click()
     assert page.evaluate("navigator.clipboard.readText()") == f"cd '{folder}' && npm publish"

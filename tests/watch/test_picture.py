@@ -146,6 +146,11 @@ def test_tasks_are_drawn_under_their_headings_and_groups():
     assert (headings, links(svg)) == (["Cart › 1. Model", "Till › 2. Pay"], {(2, 4)})
 
 
+def test_one_stage_is_not_joined_to_the_next_task_by_task():
+    stages = ("".join(f"- [ ] T{stage}0{n} [P] a\n" for n in range(9)) for stage in (1, 2))
+    assert links(drawn("".join(f"## Tests\n{stage}" for stage in stages))) == set()
+
+
 def test_routes_to_one_item_share_one_narrow_lane():
     steps = "".join(f"- [ ] (after: {index}) a\n  @on fail -> 12\n" for index in range(1, 11))
     layout = laid_out(f"- [ ] a\n{steps}- [ ] (after: 11) undo\n")

@@ -51,12 +51,12 @@ function atWork({ index, text, latest }) {
   );
 }
 
-function held({ item, folder, tool, command, paste }) {
+function held({ item, place, tool, command, paste }) {
   const copy = paste && element("button", { class: "copy", "data-copy": paste }, "Copy");
   return card(
     [item ? goTo(item) : element("span", {}, "no item"), copy || tool],
     block(command),
-    faint("in ", code(folder)),
+    faint("in ", code(place)),
   );
 }
 
