@@ -77,9 +77,7 @@ def sketch_of(tasks: Tasks) -> Sketch:
     conditions: dict[tuple[int, int], list[str]] = defaultdict(list)
     for task in tasks.items:
         # In the file's own order, it goes without saying that one section follows another.
-        if tasks.shape == "box" or (
-            task.after and paths[task.after[-1]] == paths[task.index]
-        ):
+        if tasks.shape == "box" or (task.after and paths[task.after[-1]] == paths[task.index]):
             for earlier in task.after:
                 conditions.setdefault((earlier, task.index), [])
         for route in task.routes:

@@ -66,7 +66,7 @@ def test_a_run_can_be_followed(box, closed_port):
         browser.navigate(server.url)
         wait_for(lambda: read(".node .state") == ["done", "running", "open"])
         assert browser.title == "Running 1/3 · app · leopold watch"
-        assert read(".section, .route text") == ["Build", "Mend", "fail"]
+        assert (read(".section"), read(".route text")) == (["Build", "Mend"], ["fail"])
         assert read("body img, body script") == []
 
         running = browser.find_element("css selector", '.node[data-index="2"]')

@@ -1,4 +1,5 @@
 import json
+import shutil
 
 import pytest
 
@@ -8,7 +9,9 @@ from leopold_hooks.store.journal import log_event
 from leopold_hooks.store.project import Project
 from leopold_hooks.store.proposals import Proposal, write_proposals
 from leopold_hooks.watch import scene as scene_module
+from leopold_hooks.watch.item import diff_view
 from leopold_hooks.watch.scene import Scene
+from tests.support.box import CHECKOUT
 from tests.support.runs import states
 
 LOG = ".leopold/events.jsonl"
@@ -197,3 +200,13 @@ def test_a_broken_file_is_named_until_it_is_mended(box, scene, name, content, me
     path.unlink()
     box.plan("- [ ] a\n")
     assert (scene.overview()["problems"], scene.item(1)["text"]) == ([], "a")
+
+
+def test_a_run_of_the_first_release_is_shown_whole(box):
+    shutil.copytree(CHECKOUT / "tests/stored/v1/paused", box.root / ".leopold")
+    scene = Scene(Project(str(box.root)))
+    overview = scene.overview()
+    assert (overview["problems"], overview["phase"]) == ([], "paused")
+    assert overview["states"] == ["done", "failed", "skipped", "done", "failed", "waiting", "open"]
+    assert "+made" in diff_view(*scene.changes(1))["text"]
+    assert scene.item(5)["output"].startswith("<error: ")
