@@ -107,11 +107,13 @@ class Cache:
         if found and not notes.usual_mode:
             modes = list(found.values())
             notes.usual_mode = max(sorted(set(modes)), key=modes.count)
-        self.forget_modes(seen)
+        for path in seen:
+            notes.modes.pop(path, None)
         notes.modes.update((path, mode) for path, mode in found.items() if mode != notes.usual_mode)
         notes.recent += (path for path in found if seen[path].st_ctime > lately)
 
-    def forget_modes(self, paths: Iterable[str]) -> None:
+    def forget_modes(self, paths: set[str]) -> None:
+        self.notes.recent = [path for path in self.notes.recent if path not in paths]
         for path in paths:
             self.notes.modes.pop(path, None)
 
@@ -153,7 +155,7 @@ def statuses(store: Store, paths: Iterable[str]) -> dict[str, os.stat_result]:
     for path in paths:
         try:
             found[path] = os.lstat(f"{store.top}/{path}")
-        except (FileNotFoundError, NotADirectoryError, PermissionError):
+        except OSError:
             continue
     return found
 
