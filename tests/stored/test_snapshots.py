@@ -27,3 +27,12 @@ def test_snapshots_of_the_first_format_open(box):
     assert box.git("for-each-ref", "--format=%(refname)") == "refs/heads/main"
     snap(box, "make")
     assert "before: make" in box.leopold("undo", "--list").stdout
+
+
+def test_snapshots_with_pieces_and_items_open(box):
+    sh(box, "rm -rf .git README.md")
+    box.run("tar", "-xzf", SAMPLE.parent.with_name("v2") / SAMPLE.name, cwd="..")
+    assert "item 3  before: rm build/db large.txt" in box.leopold("undo", "--yes").stdout
+    found = files_in(box.root)
+    assert found["build/db"] == (0o600, b"kept\n")
+    assert found["large.txt"] == (0o644, b"a line\n" * 300_000)

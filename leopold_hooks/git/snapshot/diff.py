@@ -165,7 +165,9 @@ class Present:
             else:
                 difference.lost.append(path)
         remoded = self._other_modes(then, now, paths)
-        difference.remoded = [path for path in remoded if path not in changes and self._is_file(path)]
+        difference.remoded = [
+            path for path in remoded if path not in changes and self._is_file(path)
+        ]
         return difference
 
     def _other_modes(self, then: Files, now: Files, within: tuple[str, ...]) -> list[str]:

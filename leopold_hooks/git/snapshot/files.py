@@ -105,7 +105,7 @@ class _Saving:
         return self._with_guests({*selection.ignored, *self._at_risk, *self._postponed})
 
     def _find_changes(self) -> None:
-        self._changed, unknown = together(self._cache.changed, self._unknown_if_sound)
+        self._changed, unknown = together(self._changed_if_sound, self._cache.unknown)
         recent, self._notes.recent = self._notes.recent, []
         self._cache.note_modes(statuses(self._store, set(recent).difference(self._changed)))
         gone = [path for path, entry in self._changed.items() if entry is None]
@@ -115,10 +115,10 @@ class _Saving:
         unknown += (f"{path}/" for path in gone if is_folder(self._store, path))
         self._unsorted += sorted(set(unknown), key=lambda path: path.rstrip("/").count("/"))
 
-    def _unknown_if_sound(self) -> list[str]:
+    def _changed_if_sound(self) -> dict[str, str | None]:
         if self._notes.tree and not sizes_of(self._store, [self._notes.tree]):
             raise DamagedStoreError("the last snapshot's files are gone")
-        return self._cache.unknown()
+        return self._cache.changed()
 
     def _sort_some(self) -> None:
         """Fills a batch whatever the time, or an attempt might get no further than the last."""
