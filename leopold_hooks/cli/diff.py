@@ -46,7 +46,7 @@ def command(index: int | None, stat: bool, plan: str | None) -> None:
     """
     project = require_project()
     board, top = current_board(project, plan), require_repository(project.root).top
-    records = _whole_run(board) if index is None else [board.record(board.item(index))]
+    records = _whole_run(board) if index is None else board.records_of(board.item(index))
     changes = compose(*map(SavedChanges(board.folder, top).load, records))
     if not changes:
         whose = "this plan" if index is None else f"item {index}"

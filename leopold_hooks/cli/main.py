@@ -14,7 +14,7 @@ _BY_JOB = {
     "Plan": ("graph", "plan", "triage", "proposals", "promote", "reject", "demote"),
     "Run": ("run", "start", "stop", "allow", "explain"),
     "See what happened": ("status", "watch", "logs", "show", "diff", "report"),
-    "Answer": ("answer", "undo", "commit"),
+    "Answer": ("answer", "revise", "drop", "undo", "commit"),
 }
 COMMANDS = tuple(name for names in _BY_JOB.values() for name in names)
 #: What other tools call the same job. No likeness of spelling finds these.

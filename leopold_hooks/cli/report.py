@@ -66,8 +66,8 @@ def _items(board: Board, account: Account, statuses: list[ItemStatus]) -> Iterat
     yield "\n## Items\n"
     for status in statuses:
         item = board.item(status.index)
-        record = board.record(item)
-        paths = [] if record.kept else [change.path for change in saved.listed(record)]
+        records = (record for record in board.records_of(item) if not record.kept)
+        paths = [change.path for record in records for change in saved.listed(record)]
         lines = [f"- **{status.index}. {_state(board, status).title()}:** {_text(status.text)}"]
         details = [_text(status.reason), *_evidence(paths, account.on(board, item))]
         yield "\n".join(lines + [f"  - {detail}" for detail in details if detail])

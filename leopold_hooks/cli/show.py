@@ -8,7 +8,8 @@ from leopold_hooks.engine.board import Board
 from leopold_hooks.engine.status import current_board, item_statuses
 from leopold_hooks.engine.work_tree import SavedChanges
 from leopold_hooks.git.repository import require_repository
-from leopold_hooks.git.trees import diffstat
+from leopold_hooks.git.trees import compose, diffstat
+from leopold_hooks.parsing.plan.model import Item
 from leopold_hooks.parsing.text import one_line, plain_lines
 from leopold_hooks.store.logged import masked
 from leopold_hooks.store.project import require_project
@@ -23,9 +24,9 @@ def _last_lines(output: str) -> list[str]:
     return [f"  │ {line[:300]}" for line in cut + lines[-_OUTPUT_LINES:]]
 
 
-def _files(board: Board, record: ItemRecord) -> list[str]:
+def _files(board: Board, item: Item) -> list[str]:
     top = require_repository(board.project.root).top
-    changes = SavedChanges(board.folder, top).load(record)
+    changes = compose(*map(SavedChanges(board.folder, top).load, board.records_of(item)))
     return [line.strip() for line in plain_lines(diffstat(top, changes))] if changes else []
 
 
@@ -77,7 +78,7 @@ def describe(board: Board, index: int) -> Iterator[str]:
     sections = {
         "Summary": [one_line(status.reason)] if status.reason else [],
         "Your notes": facts.revisions,
-        "Files": _files(board, record),
+        "Files": _files(board, item),
         "Output": [line.lstrip() for line in _last_lines(output)],
         "Findings": [one_line(finding) for finding in record.findings if finding not in told],
         "Checks": _checks(facts),
@@ -85,7 +86,7 @@ def describe(board: Board, index: int) -> Iterator[str]:
         "Decisions": _decisions(facts, record),
         "Refusals": _refusals(facts),
         "Spent": filter(None, [str(facts.spend)]),
-        "Commit": filter(None, [record.commit]),
+        "Commit": [each.commit for each in board.records_of(item) if each.commit],
         "Sessions": _sessions(facts),
     }
     state = "dropped" if record.dropped else status.state

@@ -22,7 +22,7 @@ from leopold_hooks.store.bus import Bus
 from leopold_hooks.store.journal import log_event
 from leopold_hooks.store.plan_file import read_plan_text
 from leopold_hooks.store.project import Project
-from leopold_hooks.store.records import ItemRecord, read_records, write_record
+from leopold_hooks.store.records import ItemRecord, fixes_key, read_records, write_record
 from leopold_hooks.store.state import State
 
 DROPPED, NOT_CHOSEN, OPTIONAL = "dropped", "not chosen", "optional"
@@ -116,6 +116,11 @@ class Board(Checklist):
         if record.state == "done" and not record.pending and self._ticked_places(item):
             return record.reopened(keeps_place=True)  # a step was added, or is to be done again
         return record
+
+    def records_of(self, item: Item) -> list[ItemRecord]:
+        """The item's record, and that of what `revise` has mended for it if it is a judge."""
+        fixes = self.records.get(fixes_key(self.keys[item.index]))
+        return [self.record(item), *([fixes] if fixes else [])]
 
     def uncommitted(self) -> list[ItemRecord]:
         """The records of ended items whose changes are in the work tree, in the order of ending."""

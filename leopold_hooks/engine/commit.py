@@ -98,9 +98,11 @@ class Committer:
         board = self._board
         if is_merging(self._repository) or staged_tree(self._repository) is None:
             raise LeopoldError("A merge or rebase is in progress. Finish or abort it first.")
-        wanted = {board.keys[board.item(index).index] for index in indices}
-        if lacking := [board.by_key[key].index for key in wanted - self._queue.keys()]:
-            raise InputError(f"Item {min(lacking)} has no finished, uncommitted work.")
+        wanted: set[str] = set()
+        for item in map(board.item, sorted(indices)):
+            if not (own := self._queue.keys() & {r.key for r in board.records_of(item)}):
+                raise InputError(f"Item {item.index} has no finished, uncommitted work.")
+            wanted |= own
         if not self._queue:
             yield "No finished item has uncommitted work."
             return

@@ -5,7 +5,7 @@ Items work in threads. The main thread alone starts and settles them.
 
 import os
 import signal
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
@@ -71,6 +71,22 @@ def _attempt(launcher: Launcher, job: Job, exchange: Exchange, activity: Activit
     return step
 
 
+def perform(run: Run, job: Job) -> Ending:
+    """Do an item's work, with all its attempts. Nothing is settled."""
+    board, launcher, settings = run.board, run.launcher, run.settings
+    if job.item.traits.is_command:
+        return run_tool(board, launcher, job)
+    needs_set_up = job.is_in_worktree and settings.worktree_setup
+    if needs_set_up and (failure := _set_up_worktree(run, job)):
+        return failure
+    reviewer = Reviewer(board, launcher, job) if settings.review else None
+    exchange = Exchange(run, job, reviewer=reviewer)
+    activity = ActivityLog(board.folder, job.item.index, job.key)
+    while exchange.retries(ending := _attempt(launcher, job, exchange, activity)):
+        pass
+    return ending
+
+
 def _has_tree_to_itself(job: Job) -> bool:
     return not (job.is_in_worktree or job.item.traits.is_command)
 
@@ -109,7 +125,7 @@ class Scheduler:
                     if not (in_worktree or self._has_room_in_main_tree(item)):
                         break
                     job = run.jobs.start(item, in_worktree=in_worktree)
-                self._jobs[pool.submit(self._perform, job)] = job
+                self._jobs[pool.submit(perform, run, job)] = job
         except Halt as halt:
             self._end = halt.end
         return bool(self._jobs)
@@ -118,20 +134,6 @@ class Scheduler:
         if item.traits.is_command:
             return not any(map(_has_tree_to_itself, self._jobs.values()))
         return not self._run.jobs.main.occupants
-
-    def _perform(self, job: Job) -> Ending:
-        board, launcher, settings = self._board, self._run.launcher, self._run.settings
-        if job.item.traits.is_command:
-            return run_tool(board, launcher, job)
-        needs_set_up = job.is_in_worktree and settings.worktree_setup
-        if needs_set_up and (failure := _set_up_worktree(self._run, job)):
-            return failure
-        reviewer = Reviewer(board, launcher, job) if settings.review else None
-        exchange = Exchange(self._run, job, reviewer=reviewer)
-        activity = ActivityLog(board.folder, job.item.index, job.key)
-        while exchange.retries(ending := _attempt(launcher, job, exchange, activity)):
-            pass
-        return ending
 
     def _settle_next(self) -> None:
         # No other item's work may land in the main tree while a gate looks at it.
@@ -225,9 +227,25 @@ def drive(
 
     `flags` are those that the command to resume it must repeat.
     """
-    refuse_if_in_session(board.project)
     if client is None and _needs_client(board, settings, fresh or bool(redo), redo):
         client = find_client(settings.harness, board.project.root)
+
+    def work(run: Run, owner: "Owner") -> RunEnd:
+        run.begin(owner, ["run", *flags], fresh=fresh, redo=redo)
+        return Scheduler(run).run_plan()
+
+    return conduct(board, settings, progress, client, work)
+
+
+def conduct(
+    board: Board,
+    settings: Settings,
+    progress: Progress,
+    client: Client | None,
+    work: Callable[[Run, "Owner"], RunEnd],
+) -> tuple[RunEnd, str]:
+    """Do `work` as the project's one driver, and end in good order whatever becomes of it."""
+    refuse_if_in_session(board.project)
     if client and settings.review_harness:
         find_client(settings.review_harness, board.project.root)  # before any work is paid for
     if client and settings.budget_usd is not None and not client.reports_cost:
@@ -242,8 +260,7 @@ def drive(
         board.is_live = True
         try:
             owner: Owner = {"engine": DRIVER, "pid": os.getpid(), "harness": harness}
-            run.begin(owner, ["run", *flags], fresh=fresh, redo=redo)
-            end = Scheduler(run).run_plan()
+            end = work(run, owner)
         except (LeopoldError, OSError) as error:
             end = end_after(error)
         board.is_live = False

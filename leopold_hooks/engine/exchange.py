@@ -244,7 +244,8 @@ class Exchange:
         if self._item.traits.asks_person:
             self._record_decision(self._item.text, report)
         job = self._job
-        job.earlier = replace(job.earlier, subject=one_line(mask_secrets(self.turn.subject), 200))
+        subject = one_line(mask_secrets(self.turn.subject), 200) or job.earlier.subject
+        job.earlier = replace(job.earlier, subject=subject)
         if job.earlier.left_red:
             self._run.checks.excuse(job.earlier.left_red)
             command = job.earlier.left_red[0]

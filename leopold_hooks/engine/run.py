@@ -192,6 +192,17 @@ class Run:
         fresh: bool = False,
         redo: Sequence[int] = (),
     ) -> None:
+        """Take over, and make ready to go through the plan: what failed is tried again."""
+        board = self.board
+        self.take_over(owner, resume, fresh=fresh)
+        self.settler.reopen([board.item(index) for index in redo])
+        self.settler.reopen([board.item(index) for index in board.routing.unhandled])
+        _raise_if_unticked(board)
+        if board.routing.next():
+            self.jobs.list_dirty()
+            self.checks.take_baseline()
+
+    def take_over(self, owner: "Owner", resume: Sequence[str], *, fresh: bool = False) -> None:
         """Take the lock, and bring the records up to date. `resume` goes on with this run."""
         board, settings = self.board, self.settings
         if "max_iterations" not in vars(settings):
@@ -221,12 +232,6 @@ class Run:
         )
         self.settler.recover()
         self.open_records(fresh=fresh)
-        self.settler.reopen([board.item(index) for index in redo])
-        self.settler.reopen([board.item(index) for index in board.routing.unhandled])
-        _raise_if_unticked(board)
-        if board.routing.next():
-            self.jobs.list_dirty()
-            self.checks.take_baseline()
 
     def open_records(self, *, fresh: bool = False) -> None:
         """Make the plan's run folder. Another plan's records and bus are archived first."""

@@ -35,6 +35,8 @@ UNLOCKING = [
     ".venv/bin/leopold commit 1",
     "uv run leopold promote 1",
     "bash -c 'leopold answer 2'",
+    "leopold drop 2 --yes",
+    "leopold revise 2 shorter",
     "leopold uninstall",
     "leopold run",
     "leopold graph --fix",

@@ -1,0 +1,147 @@
+import pytest
+
+from leopold_hooks.engine.revise import revise
+from leopold_hooks.engine.run import preflight
+from leopold_hooks.errors import InputError
+from leopold_hooks.harness.session import Reply
+from leopold_hooks.progress import Transcript
+from leopold_hooks.store.project import Project
+from leopold_hooks.store.settings import load_settings
+from tests.support.agents import report, verdict
+from tests.support.runs import staged, state_file, states, ticks
+from tests.support.scripted import Night, turn
+
+LINES = "".join(f"line {n}\n" for n in range(20))
+
+
+def revised(box, index, note, turns, reviews=(), **flags):
+    """How the revision ended, and its sessions."""
+    project, morning = Project(str(box.root)), Night(box, {index: turns}, reviews)
+    settings = load_settings(project, flags)
+    board = preflight(project, project.plan, settings)
+    return revise(board, settings, Transcript(), index, note, morning.client)[0], morning
+
+
+def wrote(summary, **files):
+    return turn(report(summary=summary, subject=summary), files=files)
+
+
+def commits(box):
+    box.leopold("commit")
+    assert staged(box) == []
+    return box.git("log", "--reverse", "--format=%s", "--name-only").split("\n")[3:]
+
+
+@pytest.fixture
+def night(box):
+    box.plan("- [ ] One\n- [ ] Two\n")
+    box.settings("- check: test ! -e broken\n- max_failures: 1\n- max_review_rounds: 1\n")
+    Night(box, {1: [wrote("Add a", a="raise\n")], 2: [wrote("Add b", b="b\n")]}).run()
+
+
+def test_a_revised_item_is_checked_reviewed_and_still_one_commit_in_its_place(box, night):
+    turns = [
+        turn(report(summary="It returns None."), files={"a": "None\n", "broken": ""}),
+        turn(files={"broken": None, "test": "t\n"}),
+    ]
+    end, morning = revised(box, 1, "Return None, not an error", turns)
+
+    assert (end.exit_status, ticks(box), state_file(box)["active"]) == (0, "xx", False)
+    first, sent_back = morning.prompts(1)
+    assert all(words in first for words in ("Return None, not an error", "+raise", "Add a"))
+    assert "test ! -e broken" in sent_back
+    (review,) = morning.prompts(1, reviews=True)
+    assert all(words in review for words in ("Return None, not an error", "+None"))
+    shown = box.leopold("show", "1").stdout
+    assert all(words in shown for words in ("Add a Revised: It returns None.", "not an error"))
+    assert commits(box) == ["Add a", "", "a", "test", "Add b", "", "b"]
+    assert box.git("show", "HEAD~:a") == "None"
+
+
+@pytest.mark.parametrize("line", [0, 19], ids=["its own line", "the later item's line"])
+def test_a_later_item_in_the_same_file_keeps_its_own_commit(box, line):
+    box.write("f", LINES)
+    box.commit()
+    box.plan("- [ ] One\n- [ ] Two\n")
+    one = LINES.replace("line 0", "one")
+    two = one.replace("line 19", "two")
+    Night(box, {1: [wrote("One", f=one, a="a")], 2: [wrote("Two", f=two)]}).run()
+    last = two.replace("two" if line else "one", "revised")
+
+    assert revised(box, 1, "Other words", [turn(files={"f": last})])[0].exit_status == 0
+
+    assert box.git("diff", "--name-only") == ""
+    box.leopold("commit")
+    assert box.git("log", "-2", "--format=%s").split() == ["Two", "One"]
+    assert box.git("show", "HEAD:f") == last.strip()
+    if line == 0:
+        assert box.git("show", "HEAD~:f") == one.replace("one", "revised").strip()
+    assert "two" not in box.git("show", "HEAD~:f")
+
+
+def test_a_revision_that_fails_leaves_the_item_as_it_was(box, night):
+    before = box.git("status", "--short"), box.git("write-tree"), box.leopold("diff", "1").stdout
+    worse = turn(files={"a": "worse\n", "new": "n\n"})
+    end, _ = revised(box, 1, "Try", [worse], reviews=[verdict("Wrong")] * 2)
+
+    assert (end.exit_status, ticks(box), states(box)) == (1, "xx", ["done", "done"])
+    assert before == (
+        box.git("status", "--short"),
+        box.git("write-tree"),
+        box.leopold("diff", "1").stdout,
+    )
+    assert "Review: passed" in box.leopold("report").stdout.partition("**2.")[0]
+    box.git("apply", end.cause.split()[-1])
+    assert box.read("a") == "worse\n"
+
+
+def test_a_revision_that_is_cut_short_is_finished_by_the_next_run(box, night):
+    refused = turn(Reply(fault="auth", detail="expired"), files={"a": "half\n"})
+    assert revised(box, 1, "Return None", [refused])[0].reason == "api_error"
+    later = Night(box, {1: [turn(files={"a": "None\n"})]})
+    assert later.run().reason == "plan_complete"
+    assert "Return None" in later.prompts(1)[0]
+    assert commits(box) == ["Add a", "", "a", "Add b", "", "b"]
+
+
+def test_another_items_failure_is_neither_blamed_on_a_revision_nor_forgotten(box):
+    box.plan("- [ ] One\n- [ ] Two\n")
+    box.settings("- check: test ! -e broken\n- max_failures: 1\n")
+    Night(box, {1: [wrote("Add a", a="a")], 2: [wrote("Break", broken="")]}).run()
+
+    assert revised(box, 1, "Shorter", [turn(files={"a": ""})])[0].exit_status == 0
+    assert states(box) == ["done", "failed"]
+    assert revised(box, 2, "", [report()])[0].exit_status == 1
+    assert revised(box, 2, "Remove it", [turn(files={"broken": None})])[0].exit_status == 0
+    assert ticks(box) == "xx"
+
+
+@pytest.mark.parametrize("kind", ["gate", "verify"])
+def test_the_findings_of_a_failed_judge_go_to_a_worker_and_it_judges_again(box, kind):
+    box.plan(f"- [ ] One\n- [ ] (after: 1) @{kind} Look for debug output\n")
+    found = report("blocked", summary="a prints", prose="Line 1 of a is a print.")
+    Night(box, {1: [wrote("Add a", a="print\n")], 2: [found]}).run()
+
+    end, morning = revised(box, 2, "", [wrote("Stop printing", a="log\n"), found])
+    worker, judge = morning.sessions(2)
+    assert (end.exit_status, states(box)) == (1, ["done", "failed"])
+    assert "Line 1 of a is a print." in worker.requests[0].prompt
+    assert (worker.requests[0].access, judge.requests[0].access != "write") == ("write", True)
+    assert "+log" in judge.requests[0].prompt
+
+    end, _ = revised(box, 2, "Test it too", [turn(files={"test": "t"}), report()])
+    assert (end.exit_status, ticks(box)) == (0, "xx")
+    assert "2 files changed" in box.leopold("diff", "2", "--stat").stdout
+    assert commits(box) == ["Add a", "", "a", "Stop printing", "", "a", "test"]
+
+
+def test_what_cannot_be_revised_is_refused_before_the_lock(box):
+    box.plan("- [ ] One\n- [ ] Two\n- [ ] @tool true\n")
+    Night(box, {1: [wrote("Add a", a="a")]}).run()
+    box.leopold("commit")
+    box.plan(box.read(".leopold/PLAN.md") + "- [ ] Four\n")
+    reasons = {1: "is committed", 2: "Say what", 3: "is a @tool", 4: "has not run"}
+    for index, reason in reasons.items():
+        with pytest.raises(InputError, match=reason):
+            revised(box, index, " ", [])
+    assert len(box.events("run_start")) == 1
