@@ -73,7 +73,7 @@ class _HookWatch:
     """Tells from a session's events that our hooks do not run."""
 
     def __init__(self, request: Request) -> None:
-        self._sign = request.sign
+        self._sign, self._has_sign = request.sign, False
         self._version = ""
         self._seen: Counter[str] = Counter()
         self._commands: set[str] = set()
@@ -100,7 +100,8 @@ class _HookWatch:
                     self._count(block)
 
     def _look_for_sign(self) -> None:
-        if not self._sign.exists():
+        self._has_sign = self._has_sign or self._sign.exists()
+        if not self._has_sign:
             self.problem = hooks_are_off(f"Claude Code {self._version}")
 
     def _count(self, block: Json) -> None:

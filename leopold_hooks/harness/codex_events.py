@@ -62,7 +62,8 @@ class CodexReader:
         self._session_id = self._text = self._failure = self._error_kind = ""
         self._http_status: int | None = None
         self._total = self._total_at_call = self._earlier
-        self._is_calling = self._has_completed = self._is_unguarded = False
+        self._is_calling = self._has_completed = False
+        self._has_sign = self._is_unguarded = False
         self._rollout = _find_rollout(request.resume) if request.resume else None
         self._offset = self._rollout.stat().st_size if self._rollout else 0
 
@@ -82,7 +83,8 @@ class CodexReader:
         return actions
 
     def _look_for_sign(self) -> None:
-        self._is_unguarded = not self._sign.exists()
+        self._has_sign = self._has_sign or self._sign.exists()
+        self._is_unguarded = not self._has_sign
 
     def _count(self, totals: Json) -> None:
         total = totals.get("input_tokens", 0) + totals.get("output_tokens", 0)

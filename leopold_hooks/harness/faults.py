@@ -13,7 +13,7 @@ _STATUS = re.compile(r"(?:status:?|API Error:) (\d{3})\b")
 _TELLTALES: dict[Fault, str] = {
     # An empty or capped account comes as a 400 or a 429, and no wait mends it.
     "auth": r"credit balance|quota exceeded|insufficient_quota|out of credits|spend cap"
-    r"|chatgpt plan, upgrade|requires a newer version|please upgrade",
+    r"|chatgpt plan, upgrade|requires a newer version",
     "rate_limit": r"reached your specified (\w+ )?API usage limits",  # a 400
     "error": r"content_filter|incomplete response returned",  # Codex words it as a lost connection
     "unsafe": r"sandbox required but unavailable",
