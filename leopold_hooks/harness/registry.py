@@ -78,6 +78,7 @@ class _ClaudeCode(KnownClient):
     )
     lacks_before = (
         ("2.1.248", "verbatim prompts, so an `@path` in a quoted diff attaches that file"),
+        ("2.1.283", "the permission hook in headless sessions, so a run's prompts are refused"),
         ("2.1.295", _FAILS_OPEN),
     )
 

@@ -149,6 +149,7 @@ def stand_in(box, name, printed):
     [
         ("2.1.1000 (Claude Code)", "ok     Claude Code 2.1.1000 is installed."),
         ("2.1.283 (Claude Code)", "note   Claude Code 2.1.283 may lack `onFailure: block`"),
+        ("2.1.195 (Claude Code)", "may lack the permission hook in headless sessions"),
         ("no such option", "note   Claude Code does not say its version."),
     ],
 )
