@@ -21,13 +21,15 @@ from typing import Any
 from leopold_hooks.engine.board import Board
 from leopold_hooks.engine.jobs import Job
 from leopold_hooks.engine.session import Launcher
-from leopold_hooks.git.repository import hooks_path
+from leopold_hooks.git.repository import hooks_path, resolve
 from leopold_hooks.git.run import git
 from leopold_hooks.git.trees import Change, reverse, scratch_index, tree_with, update_index
 
 _PRE_COMMIT, _PREK = ".pre-commit-config.yaml", "prek.toml"
 #: One judges the branch, and the other the plan.
 _NOT_ABOUT_FILES = ("no-commit-to-branch", "leopold-graph")
+#: Given no file at all, pre-commit would stash the person's edits and judge all that is staged.
+_NO_FILE = ".leopold-no-such-file"
 _MOST_PASSES = 3  # one fixer may undo another's work for ever
 _MOST_ARGUMENT_BYTES = 100_000
 _RESULT = re.compile(r"(?m)^.*\.{3}.*(?:Failed|Passed|Skipped)$")
@@ -58,7 +60,11 @@ def _each_alone(config: Config) -> Iterator[Config]:
     for repo in config.get("repos") or ():
         for hook in repo.get("hooks") or ():
             if hook["id"] not in _NOT_ABOUT_FILES:
-                yield repo | {"hooks": [hook]}
+                yield repo | {"hooks": [hook | {"fail_fast": False}]}
+
+
+def _entries(config: Config, hook_id: str) -> list[Config]:
+    return [repo for repo in config["repos"] if repo["hooks"][0]["id"] == hook_id]
 
 
 def _read_config(top: str) -> Config:
@@ -78,7 +84,17 @@ def _batches(paths: Sequence[str]) -> Iterator[list[str]]:
             batch, size = [], 0
         batch.append(f"./{path}" if path.startswith("-") else path)
         size += len(path)
-    yield batch
+    yield batch or [_NO_FILE]
+
+
+def _names(output: str, path: str) -> bool:
+    return path in output and bool(re.search(rf"(?<![\w.-]){re.escape(path)}(?![\w-])", output))
+
+
+def _former_paths(changes: list[Change]) -> dict[str, str]:
+    """Where each of the item's files was before it. A new file is left out, but not a moved one."""
+    gone = {change.old: change.path for change in changes if not change.new}
+    return {c.path: c.path if c.old else gone[c.new] for c in changes if c.old or c.new in gone}
 
 
 @contextmanager
@@ -93,12 +109,25 @@ def _copy_without(job: Job, changes: list[Change]) -> Iterator[str]:
         git(copy, "init", "-q", "--template=", f"--object-format={form}", "-b", branch)
         objects = os.path.join(job.repository.common_dir, "objects")
         Path(copy, ".git/objects/info/alternates").write_bytes(os.fsencode(objects))
+        if head := resolve(top, "HEAD"):
+            git(copy, "update-ref", "HEAD", head)
         git(copy, "read-tree", "--reset", "-u", tree)
         for name in ignored:  # such as node_modules, where a hook may find its program
             if name.endswith("/"):
                 with suppress(OSError):
                     Path(copy, name).symlink_to(Path(top, name))
         yield copy
+
+
+def _make_empty(copy: str, paths: list[str]) -> list[str]:
+    """Create these files in the copy, but none behind a link, which may lead out of it."""
+    top = Path(copy).resolve()
+    inside = [path for path in paths if (top / path).resolve() == top / path]
+    for path in inside:
+        with suppress(OSError):
+            (top / path).parent.mkdir(parents=True, exist_ok=True)
+            (top / path).touch()
+    return inside
 
 
 class RepositoryHooks:
@@ -113,8 +142,6 @@ class RepositoryHooks:
     def run(self, job: Job) -> list[FailedHook]:
         """Let the fixers fix the item's files, and return the failures that are the item's."""
         top = job.repository.top
-        if not any(Path(top, name).exists() for name in (_PREK, _PRE_COMMIT)):
-            return []
         config = self._usable_config(top)
         if not (config and job.changes()):
             return []
@@ -122,10 +149,22 @@ class RepositoryHooks:
         failures: list[FailedHook] = []
         for _ in range(_MOST_PASSES):
             changes = job.changes()
-            failures = self._as_if_staged(job, config, changes, changes)
+            failures = self._as_if_staged(job, config, changes)
             if job.changes() == changes:
                 break
-        return [hook for hook in failures if self._is_the_items(job, config, hook)]
+        return [
+            failed
+            for alone, failed in self._by_entry(job, config, failures)
+            if self._is_the_items(job, alone, failed)
+        ]
+
+    def fails_anywhere(self, hook_id: str) -> list[FailedHook]:
+        """Run one hook on all files of the main tree."""
+        config = self._usable_config(self._top)
+        repos = _entries(config, hook_id) if config else []
+        if not (config and repos):
+            return []
+        return read_failures(self._call(self._top, config | {"repos": repos}, "run", "-a")[1])
 
     def _tell_once(self, hook: str, reason: str) -> None:
         if hook not in self._told:
@@ -148,7 +187,8 @@ class RepositoryHooks:
         launcher = self._launcher
         with tempfile.TemporaryDirectory(prefix="leopold-") as folder:
             path, output = Path(folder, "hooks.yaml"), Path(folder, "output")
-            path.write_text(json.dumps(config, default=str))  # JSON is YAML
+            # JSON is YAML, but for its way to escape an emoji.
+            path.write_text(json.dumps(config, default=str, ensure_ascii=False), "utf-8")
             status = launcher.processes.run(
                 [*self._program(), command, "--color=never", f"--config={path}", *words],
                 cwd=Path(top),
@@ -166,6 +206,8 @@ class RepositoryHooks:
 
     def _usable_config(self, top: str) -> Config | None:
         """The hooks that can be installed: one that cannot would keep all from running."""
+        if not any(Path(top, name).exists() for name in (_PREK, _PRE_COMMIT)):
+            return None
         import yaml
 
         try:
@@ -200,34 +242,53 @@ class RepositoryHooks:
             failures += found
         return failures
 
-    def _as_if_staged(
-        self, job: Job, config: Config, changes: list[Change], chosen: list[Change]
-    ) -> list[FailedHook]:
-        """Run on the chosen files, with an index of our own in which the item's work is staged."""
+    def _as_if_staged(self, job: Job, config: Config, changes: list[Change]) -> list[FailedHook]:
+        """Run on the item's files, with an index of our own in which its work is staged."""
         top = job.repository.top
         with scratch_index(job.repository) as index:
             update_index(top, changes, index)
-            return self._on_files(top, config, [c.path for c in chosen if c.new], index)
+            return self._on_files(top, config, [c.path for c in changes if c.new], index)
 
-    def _is_the_items(self, job: Job, config: Config, failed: FailedHook) -> bool:
+    def _by_entry(
+        self, job: Job, config: Config, failures: list[FailedHook]
+    ) -> Iterator[tuple[Config, FailedHook]]:
+        """Each failure with a configuration of its hook alone. Several may share an id."""
+        for hook_id in dict.fromkeys(failed.id for failed in failures):
+            entries = _entries(config, hook_id)
+            found = [failed for failed in failures if failed.id == hook_id]
+            for entry in entries:
+                alone = config | {"repos": [entry]}
+                if len(entries) > 1:
+                    found = self._as_if_staged(job, alone, job.changes())
+                yield from ((alone, failed) for failed in found)
+
+    def _is_the_items(self, job: Job, alone: Config, failed: FailedHook) -> bool:
+        """Whether it passed before the item, or complains of a file that it did not then."""
         if _NO_PROGRAM.search(failed.output):
             self._tell_once(failed.id, "its program is missing")
             return False
-        repos = [repo for repo in config["repos"] if repo["hooks"][0]["id"] == failed.id]
-        alone, changes = config | {"repos": repos}, job.changes()
-        if not self._failed_before(job, alone, changes):
+        changes = job.changes()
+        former = _former_paths(changes)
+        named = [change.path for change in changes if _names(failed.output, change.path)]
+        if not former.keys() >= set(named):
             return True
-        new = [change for change in changes if not change.old]
-        on_new_files = self._as_if_staged(job, alone, changes, new) if new else []
-        if any(change.path in hook.output for hook in on_new_files for change in new):
+        before = self._output_before(job, alone, changes, has_names=bool(named))
+        if not (before and all(_names(before, former[path]) for path in named)):
             return True
         self._tell_once(failed.id, "it fails without the item's changes too")
         return False
 
-    def _failed_before(self, job: Job, config: Config, changes: list[Change]) -> bool:
+    def _output_before(
+        self, job: Job, alone: Config, changes: list[Change], *, has_names: bool
+    ) -> str:
+        """What a hook prints if it fails without the item's changes too."""
         paths = [change.path for change in changes if change.old]
         with _copy_without(job, changes) as copy:
-            if any(repo["hooks"][0].get("pass_filenames") is False for repo in config["repos"]):
+            if alone["repos"][0]["hooks"][0].get("pass_filenames") is False:
                 paths = git(copy, "ls-files", "-z").split("\0")[:-1]  # it looks at all of them
+            elif not has_names:
+                # A hook that is simply broken shows that only if it is given a file.
+                paths += _make_empty(copy, [change.path for change in changes if not change.old])
             # The first pass may fail only because it fixes something.
-            return all(self._on_files(copy, config, paths) for _ in range(2))
+            failures = self._on_files(copy, alone, paths) and self._on_files(copy, alone, paths)
+        return "\n".join(failed.output for failed in failures)

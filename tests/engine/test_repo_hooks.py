@@ -68,3 +68,36 @@ def test_with_hooks_off_a_check_on_all_files_still_sees_a_new_one(box):
     assert night.run(max_failures=1).exit_status == 1
     assert {event["command"] for event in box.events("check")} == {"pre-commit run --all-files"}
     assert "?? new.txt" in box.git("status", "--short")
+
+
+@pytest.mark.parametrize(
+    ("hooks", "work"),
+    [
+        ([LINTER], {"other.txt": "TODO\n"}),
+        ([LINTER | {"fail_fast": True}, LINTER | {"entry": "FIXME"}], {"old.txt": "TODO\nFIXME\n"}),
+    ],
+)
+def test_nor_another_file_or_another_hook_of_that_id(box, hooks, work):
+    box.write("old.txt", "TODO\n")
+    box.write("other.txt", "")
+    configure(box, *hooks)
+    night = Night(box, {1: [turn(files={"old.txt": "TODO\nmore\n"} | work)]})
+    assert night.run(max_failures=1, max_review_rounds=0).exit_status == 1
+
+
+def test_a_moved_file_keeps_its_old_failure_and_a_broken_hook_is_not_a_new_files(box):
+    box.write("old.txt", "TODO\n")
+    configure(box, LINTER, {"id": "broken", "entry": "false", "language": "system", "files": "py$"})
+    night = Night(box, {1: [turn(files={"old.txt": None, "moved.txt": "TODO\n", "new.py": "x"})]})
+    assert night.run(review=False).exit_status == 0
+
+
+def test_a_hook_with_an_emoji_runs_and_a_deletion_stashes_nothing(box):
+    box.write("old.txt", "")
+    spy = {"id": "spy", "name": "EMOJI", "entry": f"cp README.md {box.home}", "language": "system"}
+    configure(box, spy | {"always_run": True})
+    box.write(".pre-commit-config.yaml", box.read(".pre-commit-config.yaml").replace("EMOJI", "🐍"))
+    box.commit()
+    box.write("README.md", "Mine.\n")
+    Night(box, {1: [turn(files={"old.txt": None})]}).run(review=False)
+    assert (box.home / "README.md").read_text() == "Mine.\n"
