@@ -127,7 +127,7 @@ class _Inspection:
 
     def _built_in(self, command: Command, depth: int) -> Verdict | None:
         if is_read_only(command):
-            if self._git_rules or is_git(command):
+            if is_git(command) and "diff" in command.words:  # the rest spare loading git's rules
                 self._git.see_read_only(command, self.commands)
             return None
         if not _only_fetches(command):

@@ -1,6 +1,5 @@
 """The commands that are known to change nothing. They need no snapshot and no closer look."""
 
-from leopold_hooks.git.intent.call import GitCall, is_git
 from leopold_hooks.parsing.shell.command import UNKNOWN, Command
 from leopold_hooks.parsing.shell.options import Options
 
@@ -61,8 +60,6 @@ def is_read_only(command: Command) -> bool:
     program, arguments = command.program, command.words[1:]
     if program in _ALWAYS.split():
         return True
-    if is_git(command):
-        return UNKNOWN not in program and GitCall(command).is_read_only
     if arguments in (["--version"], ["--help"]) and UNKNOWN not in program:
         return "." not in program  # a script may not know them
     if program in _READS_WITH and _starts_with(arguments, _READS_WITH[program]):
@@ -70,7 +67,11 @@ def is_read_only(command: Command) -> bool:
     if program in _UNLESS:
         names = [entry.rstrip("=").split(",")[-1] for entry in _UNLESS[program].split()]
         return not Options(_UNLESS[program], arguments).has(*names)
-    return program in _CHECKS and _CHECKS[program](arguments)
+    if program in _CHECKS:
+        return _CHECKS[program](arguments)
+    from leopold_hooks.git.intent.call import GitCall, is_git  # most reading lines do without it
+
+    return is_git(command) and UNKNOWN not in program and GitCall(command).is_read_only
 
 
 def is_known(program: str) -> bool:

@@ -14,7 +14,8 @@ _CACHES = """
     $XDG_CACHE_HOME ~/.cache ~/Library/Caches ~/Library/Developer/Xcode/DerivedData ~/.npm
     ~/.pnpm-store ~/.local/share/pnpm/store ~/.yarn/cache ~/.yarn/berry/cache ~/.bun/install/cache
     ~/.cargo/registry ~/.cargo/git ~/go/pkg ~/.gradle/caches ~/.m2/repository ~/.ivy2/cache
-    ~/.nuget/packages ~/.pub-cache ~/.ccache
+    ~/.nuget/packages ~/.pub-cache ~/.ccache ~/Library/pnpm/store
+    $npm_config_cache $PIP_CACHE_DIR $UV_CACHE_DIR $GOCACHE
 """
 #: For each client, the variable that moves its folder, that folder, and its notes in there.
 _NOTES = (
