@@ -237,6 +237,8 @@ class Jobs:
             "ignored": ("These stay unstaged, as they were ignored or are large", work.withheld),
             "repository": ("These are repositories of their own, and stay unstaged", work.nested),
         }
+        if work.restaged:
+            say(f"  Unstaged meanwhile, and staged again: {name_files(work.restaged)}", "yellow")
         for why, (note, paths) in notes.items():
             if paths and not (is_apart and why in ("ignored", "repository")):
                 self.board.log("left_out", index=index, key=key, why=why, files=paths[:100])

@@ -54,7 +54,7 @@ class Settler:
         """
         board, jobs = self._board, self._jobs
         work = jobs.finish(job)
-        if work.edits.unclear and not job.runs_git:
+        if not (work.edits.is_clear or job.runs_git):
             jobs.suspend(job)
             raise self._cannot_tell(job, sorted(work.edits.unclear))
         changes, stuck = work.changes, job.unmerged_files()
@@ -81,11 +81,12 @@ class Settler:
         jobs.clear_worktree(job, stays=bool(stuck))
 
     def _cannot_tell(self, job: Job, paths: list[str]) -> Halt:
+        where = f"in {name_files(paths)}" if paths else "until the merge or rebase has ended"
         return Halt(
             Stop.GIT_MOVED,
             f"HEAD or the stash moved while {job.task} ran, and its work cannot be told from that "
-            f"in {name_files(paths)}. Nothing was staged or set aside. See `git status` and "
-            "`git stash list`. If the item is done, tick it and stage its files yourself.",
+            f"{where}. Nothing was staged or set aside. See `git status` and `git stash list`. "
+            "If the item is done, tick it and stage its files yourself.",
         )
 
     def conclude(

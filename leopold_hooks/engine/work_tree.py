@@ -80,6 +80,8 @@ class Work:
     nested: list[str] = field(default_factory=list)
     #: The files that a pull, a switch or a stash has changed, or a commit has taken up.
     by_git: list[str] = field(default_factory=list)
+    #: The files that were unstaged, by an agent or the person, and that the driver staged again.
+    restaged: list[str] = field(default_factory=list)
 
 
 def _registered_submodules(top: str) -> set[str]:
@@ -214,6 +216,7 @@ class MainTree(WorkTree):
         if staged.keys() & {*now.status.modified, *now.status.deleted}:
             take_snapshot(top, "unstage what an item staged")  # only the index has that version
         set_staged(top, reverse(staged.values()))
+        work.restaged = sorted(filter(self.is_work, staged.keys() - now.status.staged))
 
     def discount(self, changes: list[Change]) -> None:
         """The driver wrote these itself, so they are not the work of an item in the tree."""

@@ -33,6 +33,12 @@ class Edits:
     #: The stashes that are new, each with its message, and the paths that they hold.
     stashes: dict[str, str] = field(default_factory=dict)
     stashed: set[str] = field(default_factory=set)
+    #: A merge or rebase has begun and not ended. It may hold edits in a stash of its own.
+    is_mid_merge: bool = False
+
+    @property
+    def is_clear(self) -> bool:
+        return not (self.unclear or self.is_mid_merge)
 
 
 def is_ancestor(top: str, old: str, new: str) -> bool:
@@ -104,7 +110,7 @@ def edits_between(top: str, before: Moment, now: Moment, *, owns_head: bool = Fa
     for stash in was.stashes.keys() - refs.stashes.keys():
         sorting.take_out(stash_changes(top, stash))
     if refs.is_merging and not was.is_merging:
-        sorting.give_up([*now.status.staged, *now.status.unmerged])
+        sorting.stop_mid_merge([*now.status.staged, *now.status.unmerged])
     return sorting.result()
 
 
@@ -154,7 +160,8 @@ class _Sorting:
             elif with_move == present:
                 self._start[path] = start
 
-    def give_up(self, paths: list[str]) -> None:
+    def stop_mid_merge(self, paths: list[str]) -> None:
+        self._edits.is_mid_merge = True
         self._edits.moved.update(paths)
         self._edits.unclear.update(paths)
 

@@ -27,16 +27,21 @@ def size_of(folder):
     return sum({file.st_ino: file.st_size for file in files}.values())
 
 
+def write_noise(path, megabytes):
+    with path.open("wb") as file:
+        file.writelines(os.urandom(1_000_000) for _ in range(megabytes))
+        file.flush()
+        os.fsync(file.fileno())  # or the run would wait for it
+
+
 def run(plan, *words, untracked_mb=0):
     with tempfile.TemporaryDirectory() as scratch:
         box = Box(Path(scratch, "app"), clean_environment(Path(scratch)))
         box.plan(plan)
         box.git("init", "-q")
         box.commit()
-        with (box.root / "model.bin").open("wb") as file:
-            file.writelines(os.urandom(1_000_000) for _ in range(untracked_mb))
-            file.flush()
-            os.fsync(file.fileno())
+        if untracked_mb:
+            write_noise(box.root / "model.bin", untracked_mb)
         objects = box.root / ".git/objects"
         stored = size_of(objects)
         started = time.perf_counter()

@@ -97,6 +97,20 @@ def test_the_run_pauses_where_it_cannot_tell(box, move):
     assert "?? made" in short(box)
 
 
+def test_a_rebase_that_holds_the_items_work_pauses_the_run(box):
+    rebase = "git -c sequence.editor='echo break >>' rebase -qi --autostash HEAD"
+    end = Night(box, {1: [turn(shell=f"echo item >> app.txt; {rebase}")]}).run()
+    assert (end.reason, ticks(box)) == ("git_moved", "--")
+
+
+def test_the_person_is_told_when_what_they_unstaged_is_staged_again(box):
+    box.write("mine", "")
+    box.git("add", "mine")
+    night = Night(box, {1: [turn(shell="git reset -q")]})
+    night.run()
+    assert "staged again: mine" in night.said
+
+
 def test_a_stash_in_another_worktree_is_none_of_the_runs(box):
     box.git("worktree", "add", "-q", "../other", "other")
     work = "touch made; cd ../other; echo mine >> app.txt; git stash -q"

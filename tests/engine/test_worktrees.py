@@ -3,6 +3,8 @@
 import pytest
 
 from tests.support.agents import report
+from tests.support.clients import run_with
+from tests.support.model import Call, Shell, Text
 from tests.support.runs import staged, ticks
 from tests.support.scripted import Night, turn
 
@@ -154,6 +156,17 @@ def test_work_that_stays_in_a_subagents_worktree_is_not_done(box, parallel, more
 def test_an_agent_that_is_told_brings_its_subagents_work_over(box, parallel):
     night(box, SUBAGENT, report(), turn(shell="cp .claude/*/a/new.py ."), parallel=parallel)
     assert (ticks(box), staged(box)) == ("x", ["new.py"])
+
+
+@pytest.mark.clients
+def test_the_work_of_claude_codes_isolated_subagent_is_asked_for_and_staged(box):
+    task = {"description": "help", "prompt": "Help.", "isolation": "worktree"}
+    main = [Call("Agent", task | {"run_in_background": False}), Shell("git add -A"), report()]
+    main += [Shell("cp .claude/worktrees/*/new.py ."), report()]
+    helper = [Shell("echo work > new.py"), Text("Helped.")]
+    run_with(box, "claude", lambda c: (helper if c.prompt == "Help." else main).pop(0))
+    assert (ticks(box), staged(box)) == ("x", ["new.py"])
+    assert "/new.py" in box.events("reminder")[0]["reason"]
 
 
 def test_the_next_run_still_misses_a_subagents_work(box):

@@ -158,10 +158,10 @@ class Game:
         self.note("wrote", by, name, line)
 
     def play(self, rounds):
-        for _ in range(rounds):
+        for left in reversed(range(rounds)):
             for _ in range(self.chance.randint(0, 3)):
                 self.person_acts()
-            self.night()
+            self.night(may_be_killed=left > 0)
             for step in (self.person_acts, self.commit, self.undo):
                 if self.chance.random() < (0.2 if step == self.undo else 0.6):
                     step()
@@ -202,7 +202,7 @@ class Game:
 
         return act
 
-    def night(self):
+    def night(self, *, may_be_killed):
         box, chance = self.box, self.chance
         new = range(self.items + 1, self.items + 1 + chance.randint(1, 3))
         box.write(PLAN, box.read(PLAN) + "".join(f"- [ ] Build part {n}\n" for n in new))
@@ -211,7 +211,9 @@ class Game:
             "parallel": chance.choice([1, 3]),
             "on_failure": chance.choice(["continue", "stop"]),
         }
-        kill_at = chance.randint(1, 150) if chance.random() < 0.35 else 0
+        kill_at = (
+            chance.randint(1, 100 * len(new) + 50) if may_be_killed and chance.random() < 0.5 else 0
+        )
         self.story.append(f"run {flags}, killed at step {kill_at}")
         was_open = [n for n, mark in enumerate(ticks(box, PLAN), 1) if mark == "-"]
         night = Night(box, {n: [self._plan_turn(n)] for n in was_open}, plan=PLAN)
