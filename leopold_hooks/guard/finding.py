@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import subprocess
+from glob import glob
 
 from leopold_hooks.git.intent.forecast import is_within
 from leopold_hooks.guard.writes import Write
@@ -22,7 +23,12 @@ def found_for(removal: Command, commands: list[Command], top: str) -> list[Write
     if not (finder and words and top) or UNKNOWN in "".join([finder.cwd, *words]):
         return None
     expression = next(at for at, word in enumerate(words) if _starts_expression(word))
-    starts = [resolve_path(finder.cwd, word) for word in words[:expression]] or [finder.cwd]
+    # The shell would expand a glob. Paths stay as they are written, for `-path` to match them.
+    starts = [
+        path for word in words[:expression] for path in glob(word, root_dir=finder.cwd) or [word]
+    ]
+    words = [*starts, *words[expression:]]
+    starts = [resolve_path(finder.cwd, word) for word in starts] or [finder.cwd]
     if not any(
         is_within(real, top) or is_within(top, real) for real in map(os.path.realpath, starts)
     ):

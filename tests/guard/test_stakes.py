@@ -48,6 +48,7 @@ def test_find_is_judged_by_what_it_finds(box, rule):
         "find . -type f -delete",
         "find . -name '*.json' -delete",
         "find -type f -exec rm {} +",
+        "find .g* s* -type f -delete",
         "find . -type f -print0 | xargs -0 rm -f",
         "find . ! -type d | xargs rm",
         "rm $(find . -type f -size -99M)",

@@ -28,13 +28,13 @@ _REFLOG_MESSAGE = "leopold undo"
 _DRAFT = ".leopold-undo"  # a file's name, or the end of the index's, until it is whole
 
 
-def require_free_index(store: Store) -> None:
+def free_index(store: Store, *, is_needed: bool) -> None:
     """Removes git's lock on the index if it is that of an undo which was killed."""
     lock, draft = f"{store.index}.lock", store.index + _DRAFT
     with suppress(FileNotFoundError):
         if os.path.samefile(lock, draft):
             os.unlink(lock)
-    if os.path.lexists(lock):
+    if is_needed and os.path.lexists(lock):
         raise LeopoldError(
             f"Git is using the index, so nothing was changed. If no git is running, delete {lock}."
         )

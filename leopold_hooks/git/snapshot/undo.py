@@ -20,7 +20,7 @@ from leopold_hooks.git.snapshot.choice import (
 )
 from leopold_hooks.git.snapshot.diff import EVERYTHING, Difference, Present
 from leopold_hooks.git.snapshot.paths import from_top
-from leopold_hooks.git.snapshot.restore import require_free_index, restore
+from leopold_hooks.git.snapshot.restore import free_index, restore
 from leopold_hooks.git.snapshot.store import (
     DamagedStoreError,
     Store,
@@ -136,8 +136,7 @@ def undo(folder: str, choice: Choice) -> Undone:
     with _open(folder) as store:
         present = _present(store)
         differences = _compare(present, steps)
-        if any(difference.is_index_changed for difference in differences):
-            require_free_index(store)
+        free_index(store, is_needed=any(each.is_index_changed for each in differences))
         earlier = _underway(store) if choice.finishes_earlier else None
         saved_as = _save_present(present, differences, is_midway=bool(earlier))
         if earlier and earlier.stashes:
