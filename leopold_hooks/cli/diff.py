@@ -8,8 +8,9 @@ from leopold_hooks.engine.status import current_board
 from leopold_hooks.engine.work_tree import SavedChanges
 from leopold_hooks.git.repository import require_repository
 from leopold_hooks.git.trees import compose, diffstat, patch
+from leopold_hooks.parsing.secrets import mask_secrets
 from leopold_hooks.parsing.text import plain_lines, printable
-from leopold_hooks.store.logged import masked
+from leopold_hooks.store.logged import known_secrets
 from leopold_hooks.store.project import require_project
 from leopold_hooks.store.records import ItemRecord
 
@@ -24,7 +25,8 @@ def _whole_run(board: Board) -> list[ItemRecord]:
 
 def _for_a_terminal(changes: bytes) -> str:
     """A file's content is an agent's text too, so git's own colours will not do."""
-    lines = masked(changes.decode(errors="replace")).removesuffix("\n").split("\n")
+    text = mask_secrets(changes.decode(errors="replace"), known_secrets(), is_code=True)
+    lines = text.removesuffix("\n").split("\n")
     return "\n".join(
         click.style(printable(line.removesuffix("\r")), _COLOURS.get(line[:1])) for line in lines
     )

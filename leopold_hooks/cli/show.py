@@ -37,8 +37,9 @@ def _checks(facts: ItemAccount) -> Iterator[str]:
 
 
 def _reviews(facts: ItemAccount) -> Iterator[str]:
-    for review in facts.reviews:
-        yield f"Round {review.round}: {'passed' if review.ok else 'blocked'}"
+    for place, review in enumerate(facts.reviews):
+        anew = ", begun anew" if place and review.round == 1 else ""
+        yield f"Round {review.round}{anew}: {'passed' if review.ok else 'blocked'}"
         for verdict in review.verdicts:
             yield f"  {'✓' if verdict.ok else '✗'} {verdict.lens}: {verdict.summary}".rstrip(": ")
             yield from (f"    Remark: {remark}" for remark in verdict.remarks)
@@ -79,6 +80,7 @@ def describe(board: Board, index: int) -> Iterator[str]:
         "Summary": [one_line(status.reason)] if status.reason else [],
         "Your notes": facts.revisions,
         "Files": _files(board, item),
+        "Not staged": facts.unstaged,
         "Output": [line.lstrip() for line in _last_lines(output)],
         "Findings": [one_line(finding) for finding in record.findings if finding not in told],
         "Checks": _checks(facts),

@@ -10,12 +10,14 @@ from dataclasses import dataclass, field
 
 from leopold_hooks.engine.board import Board
 from leopold_hooks.parsing.plan.model import Item
+from leopold_hooks.parsing.text import name_files
 from leopold_hooks.store.following import EventTail
 from leopold_hooks.store.logged import Logged, known_secrets
 from leopold_hooks.store.run_folder import DEFAULT_PLAN
 
 REFUSALS_KEPT = 50
 HELD = "external"  # the rule of a command that is held for the person
+_HOOKS = "pre-commit run"
 _NOTES_KEPT = 20
 _SAME_COMMAND = 80  # characters; events clip a command at different lengths
 _DECISION_FIELDS = ("decision", "persona", "fork", "charter", "why", "reversal")
@@ -89,7 +91,7 @@ class Spend:
         self.tokens += event.count("tokens")
 
     def __str__(self) -> str:
-        dollars = f"${self.usd:.2f}, " if self.usd else ""
+        dollars = f"${self.usd:.{2 if self.usd >= 0.01 else 4}f}, " if self.usd else ""
         return f"{dollars}{self.tokens:,} tokens" if self.tokens or self.usd else ""
 
 
@@ -106,6 +108,8 @@ class ItemAccount:
     refusals: list[Refusal] = field(default_factory=list)  # the latest, oldest first
     held: dict[tuple[str, str], Refusal] = field(default_factory=dict)  # by folder and command
     sessions: dict[str, AgentSession] = field(default_factory=dict)  # by id, the latest last
+    #: What it made that is not staged as its work, each in a sentence.
+    unstaged: list[str] = field(default_factory=list)
     spend: Spend = field(default_factory=Spend)
     wait: Wait | None = None
     has_ended: bool = False
@@ -120,6 +124,9 @@ class ItemAccount:
             case "check":
                 check = Check(event.line("command"), event.count("exit"), event.block("output"))
                 self.checks[check.command] = check
+            case "hooks_run":  # each that fails follows as a check
+                self.checks = {c: v for c, v in self.checks.items() if not c.startswith(_HOOKS)}
+                self.checks |= {_HOOKS: Check(_HOOKS, 0, "")} if event.is_true("ok") else {}
             case "review":
                 self.reviews = [*self.reviews, _review(event)][-_NOTES_KEPT:]
             case "persona_decision":
@@ -145,6 +152,17 @@ class ItemAccount:
         if name := event.line("session"):
             self.sessions.pop(name, None)
             self.sessions[name] = AgentSession(event.line("role"), name, event.line("resume"))
+
+
+def _unstaged(event: Logged) -> str:
+    match event.word("event"), event.word("why"):
+        case "left_out", "ignored" | "repository":
+            return f"Ignored, large or a repository: {name_files(event.lines('files'))}"
+        case "files_kept", _:
+            return f"Kept in {event.line('kept')}: {name_files(event.lines('files'))}"
+        case "worktree_preserved", _:
+            return f"Its worktree stays in {event.line('path')}"
+    return ""
 
 
 def _review(event: Logged) -> Review:
@@ -267,6 +285,8 @@ class Account:
         if name == "worker_turn" and "index" not in event and self._unclaimed_costs:
             item.add(self._unclaimed_costs.popleft())  # a cost named no item, but its turn did
         item.add(event)
+        if (note := _unstaged(event)) and note not in item.unstaged:
+            item.unstaged.append(note)
 
     def _add_refusal(self, event: Logged) -> None:
         match event.word("event"):

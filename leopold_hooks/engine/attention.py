@@ -127,6 +127,13 @@ def _stashes(board: Board, account: Account) -> Iterator[Entry]:
             yield Entry(f"{who} left a stash: {stash.message}", command=command)
 
 
+def _unstaged(board: Board, account: Account) -> Iterator[Entry]:
+    for item in board.items:
+        if not board.record(item).commit:
+            notes = account.on(board, item).unstaged
+            yield from (Entry(f"Item {item.index}: {note}") for note in notes)
+
+
 _CONCERNS = {
     "Failed": _failures,
     "Waiting for your answer": _questions,
@@ -135,6 +142,7 @@ _CONCERNS = {
     "Left to you": _boxes,
     "Missed snapshots": _missed,
     "Stashes left behind": _stashes,
+    "Not staged": _unstaged,
 }
 
 

@@ -143,15 +143,18 @@ class RepositoryHooks:
         """Let the fixers fix the item's files, and return the failures that are the item's."""
         top = job.repository.top
         config = self._usable_config(top)
-        if not (config and job.changes()):
+        if not config:
             return []
         self._launcher.progress.show(job.task, "the repository's hooks")
         failures: list[FailedHook] = []
-        for _ in range(_MOST_PASSES):
-            changes = job.changes()
+        changes = job.changes()
+        for _ in range(_MOST_PASSES if changes else 0):
             failures = self._as_if_staged(job, config, changes)
-            if job.changes() == changes:
+            given, changes = changes, job.changes()
+            if changes == given:
                 break
+        have_all_passed = bool(changes) and not (failures or self._told)
+        self._board.log("hooks_run", index=job.item.index, key=job.key, ok=have_all_passed)
         return [
             failed
             for alone, failed in self._by_entry(job, config, failures)

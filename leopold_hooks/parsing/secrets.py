@@ -118,12 +118,16 @@ def mask_known(text: str, known: Collection[str]) -> str:
     return text
 
 
-def mask_secrets(text: str, known: Collection[str] = ()) -> str:
-    """Masks the `known` values, and whatever looks like a credential."""
+def mask_secrets(text: str, known: Collection[str] = (), *, is_code: bool = False) -> str:
+    """Masks the `known` values, and whatever looks like a credential.
+
+    In code, a value without quotes is an expression, as in `key=len`.
+    """
     text = mask_known(text, known)
     for hints, rules in _RULES.items():
         for lead, secret in rules if _has_hint(text, hints) else ():
-            text = re.sub(f"({lead})(?:{secret})", rf"\1{MASK}", text)
+            value = _QUOTED if is_code and secret == _VALUE else secret
+            text = re.sub(f"({lead})(?:{value})", rf"\1{MASK}", text)
     return text
 
 

@@ -165,6 +165,23 @@ def test_agents_text_stays_text_and_secrets_are_masked(box):
     assert not re.search(r"<img|<a |<b>|@|://|#1|Heading", outside_code)
 
 
+def test_a_diff_on_a_terminal_masks_secrets_and_not_code(box):
+    box.plan("- [ ] One\n")
+    Night(box, {1: [turn(files={"a.py": 'max(words, key=len)\npassword = "hunter2"\n'})]}).run()
+    shown = pexpect.run("leopold diff", cwd=box.root, env=box.env, encoding="utf-8")
+    assert ("key=len" in shown, "hunter2" in shown) == (True, False)
+
+
+def test_a_stash_is_listed_while_it_lasts_and_so_is_what_stays_unstaged(box):
+    box.plan("- [ ] One\n")
+    line = "git init -q inner; echo more >> README.md; git stash push -qm aside README.md"
+    Night(box, {1: [turn(shell=line)]}).run()
+    text = box.leopold("report").stdout
+    assert all(words in text for words in ("aside", "git stash show -p 'stash@{0}'", "inner"))
+    box.git("stash", "drop")
+    assert "Stashes left" not in box.leopold("status").stdout
+
+
 def test_a_run_of_the_first_release_is_shown(box):
     shutil.copytree(CHECKOUT / "tests/stored/v1/paused", box.root / ".leopold")
     assert "│ made" in box.leopold("logs", "1").stdout
