@@ -114,7 +114,7 @@ class Committer:
             if key in wanted or not wanted:
                 yield from self._commit_one(self._queue[key])
         rest = changes_between(self._top, head_tree(self._top), self._staged_tree())
-        if others := [change.path for change in rest if change.path not in self._touches()]:
+        if others := sorted({change.path for change in rest} - self._touches().keys()):
             yield f"Still staged, and no finished item's: {name_files(others)}"
         yield "These commits leave out the plan and its ticks."
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from leopold_hooks.engine.board import Board
 from leopold_hooks.engine.work_tree import MainTree, WorkTree
 from leopold_hooks.git.replay import replay
-from leopold_hooks.git.repository import Repository, find_repository, require_repository
+from leopold_hooks.git.repository import Repository, require_repository
 from leopold_hooks.git.run import GitError
 from leopold_hooks.git.safe_write import Written, fit, write_files
 from leopold_hooks.git.trees import Change
@@ -60,8 +60,7 @@ class Worktrees:
 
     def place(self, key: str) -> WorkTree | None:
         """The item's worktree, unless it is gone. It leaves out what the main tree does."""
-        folder, main = self._of(key).folder, self._main
-        repository = find_repository(str(folder)) if (folder / ".git").exists() else None
+        repository, main = self._of(key).repository(), self._main
         return WorkTree(repository, main.plan, main.left_out.stamps) if repository else None
 
     def note_start(self, key: str, tree: str) -> None:

@@ -221,7 +221,7 @@ def _finish_draft(
 
 def _is_stored_as(top: str, path: str, content: bytes, entry: str) -> bool:
     hashing = ("-c", "core.safecrlf=false", "hash-object", "--stdin", f"--path={path}")
-    return git(top, *hashing, stdin=content) == entry.split()[1]
+    return holds_exactly(entry, content) or git(top, *hashing, stdin=content) == entry.split()[1]
 
 
 def _transplant(raw: bytes, seen: bytes, wanted: bytes) -> bytes:

@@ -109,6 +109,10 @@ class Worktree:
         self.folder.parent.mkdir(0o700, exist_ok=True)  # copies of private files lose their mode
         add_worktree(self._main, self.folder, tree, with_edits=True)
 
+    def repository(self) -> Repository | None:
+        """None if it is gone, or git has lost its way there because the project has moved."""
+        return find_repository(str(self.folder)) if (self.folder / ".git").exists() else None
+
     def note_start(self, tree: str) -> None:
         """Whatever changes from now on is work."""
         submodules, pending = {}, [("", tree)]
@@ -146,7 +150,7 @@ class Worktree:
 
     def repositories_with_work(self) -> list[str]:
         """Nested repositories and commits in submodules, which would go with the worktree."""
-        if not (self._note.exists() and (self.folder / ".git").exists()):
+        if not (self._note.exists() and self.repository()):
             return []
         note, top = json.loads(self._note.read_bytes()), str(self.folder)
         noted = self._noted_submodules()

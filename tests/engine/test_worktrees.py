@@ -137,6 +137,17 @@ def test_with_git_crypt_items_take_turns_in_the_main_tree(box):
     assert (worktrees(box), box.git("worktree", "list").count("\n")) == ([], 0)
 
 
+def test_a_project_that_moved_after_a_crash_keeps_its_worktrees_files(box):
+    def crash(request):
+        (request.cwd / "half").write_text("item\n")
+        raise OSError
+
+    Night(box, {1: [crash]}).run(parallel=2)
+    box.root = box.root.rename(box.home / "moved")
+    Night(box).run(parallel=2)
+    assert (ticks(box), kept(box)) == ("x", {"half": "item\n"})
+
+
 SUBAGENT = "git worktree add -q -b sub .claude/worktrees/a; echo work > .claude/worktrees/a/new.py"
 
 
