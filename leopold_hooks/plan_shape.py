@@ -10,9 +10,12 @@ from leopold_hooks.store.project import Project
 
 
 def shape_for(project: Project | None, path: str, plan: Plan, wanted: str = "") -> str:
-    """The wanted shape, or else the one that the plan's run was given. Empty for whichever fits."""
+    """The wanted shape, or else the one that the plan's run was given. Empty for whichever fits.
+
+    To want `auto` is to pass over the run's shape.
+    """
     if wanted or project is None or not os.path.isdir(project.path("runs")):
-        return wanted
+        return wanted.removeprefix("auto")
 
     from leopold_hooks.store.records import read_records, read_shape  # slow to load
     from leopold_hooks.store.run_folder import RunFolder, plan_name

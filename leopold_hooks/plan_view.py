@@ -52,9 +52,9 @@ def _tasks(path: str, plan: Plan, shape: str | None) -> Tasks:
     from leopold_hooks.store.settings import load_settings
 
     project = find_project(os.path.dirname(path) or os.curdir) or find_project(os.curdir)
-    flags = {"shape": shape and shape.removeprefix("auto")}
+    flags = {"shape": shape}
     wanted = load_settings(project or Project(os.curdir), flags, keys=["shape"]).shape
-    return group_tasks(plan, shape_for(project, path, plan, wanted))
+    return group_tasks(plan, shape_for(project, path, plan, shape or wanted))
 
 
 def _drawing(switches: Set[str], path: str, tasks: Tasks, report: Report) -> str:

@@ -156,6 +156,8 @@ def command(
     if is_task:
         standing.on_failure = "continue"
     repeated = _flags_to_repeat(settings, standing)
+    if not settings.shape and (fresh or flags["shape"] is not None):
+        settings.shape = "auto"  # whatever shape the last run had
     if task is not None and not (plan := _plan_for(task, project, settings, is_dry=is_dry)):
         return 0
     board = preflight(project, os.path.abspath(plan or project.plan), settings)

@@ -15,6 +15,7 @@ from leopold_hooks.graph.outcomes import (
     tool_signals,
 )
 from leopold_hooks.graph.route import Latch, Routing, routing_for
+from leopold_hooks.parsing.plan.identity import wording
 from leopold_hooks.parsing.plan.model import Item, Route
 from leopold_hooks.parsing.settings import Settings
 from leopold_hooks.parsing.text import one_line
@@ -56,6 +57,7 @@ class Board(Checklist):
     ) -> None:
         super().__init__(project, path, settings or Settings())
         self.is_live = is_live
+        self.only: set[str] = set()  # the keys of the tasks of `run --only`
         self.is_edited = False  # until an engine has taken the edit up
         self.load()
 
@@ -135,11 +137,16 @@ class Board(Checklist):
             record = self._with_surroundings(record)
         elif earlier and was_running and record.state != "running":
             self._end_agents_ticks(earlier, keeps_own=record.has_ended)
-            record = replace(record, ticked_before=earlier.ticked_before, neighbours=[])
+            steps = earlier.steps if record.pending else []
+            record = replace(
+                record, ticked_before=earlier.ticked_before, neighbours=[], steps=steps
+            )
         write_record(self.folder, record)
         self.records[record.key] = record
         self.adopted.pop(record.key, None)
-        if record.key in self.reworded.values() and record.state != "running":
+        item = self.by_key.get(record.key)
+        has_new_step = item and not item.done and record.state == "done" and not record.pending
+        if has_new_step or (record.key in self.reworded.values() and record.state != "running"):
             self.reroute()
         return record
 
@@ -148,15 +155,15 @@ class Board(Checklist):
         item = self.by_key[record.key]
         if item.traits.is_command:
             return replace(record, neighbours=self._neighbours(item), is_command=True)
-        ticked = self._ticked_places(item)
-        return replace(record, ticked_before=ticked, neighbours=self._neighbours(item))
+        ticked, steps = self._ticked_places(item), self._steps(item)
+        return replace(record, ticked_before=ticked, neighbours=self._neighbours(item), steps=steps)
 
     def _end_agents_ticks(self, running: ItemRecord, *, keeps_own: bool) -> None:
         """See to it that no tick from an agent's time passes for the person's afterwards."""
         for record in [each for each in self.adopted.values() if each.doubted]:
             self.save(record)
         if not (keeps_own or running.is_command):
-            self._set_boxes(running.key, running.ticked_before.__contains__)
+            self._set_boxes(running.key, lambda place, _: place in running.ticked_before)
 
     def with_routes(self, record: ItemRecord, routes: Iterable[Route]) -> ItemRecord:
         """The record of an item that ends now, with the routes that it takes latched."""
@@ -184,13 +191,19 @@ class Board(Checklist):
         ]
 
     def set_tick(self, key: str, *, done: bool) -> None:
-        """Tick a task's boxes, or untick them. A task that failed keeps the ticks it began with."""
+        """Tick a task's boxes, or untick them. A task that failed keeps the ticks it began with.
+
+        A step that was added while its agent worked stays open, and so the task does.
+        """
         record = self.records.get(key)
+        if done and record and record.steps:
+            self._set_boxes(key, lambda _, box: box.done or wording(box) in record.steps)
+            return
         kept = record.ticked_before if record and record.state == "failed" else []
         if record and record.state == "failed" and not record.pending:
             item = self.by_key.get(key)
             kept = self._ticked_places(item) if item and not item.done else kept
-        self._set_boxes(key, lambda place: done or place in kept)
+        self._set_boxes(key, lambda place, _: done or place in kept)
 
     def reroute(self) -> None:
         self.adopted: dict[str, ItemRecord] = {}
@@ -205,7 +218,7 @@ class Board(Checklist):
         has_agent = any(record.neighbours and not record.is_command for record in at_work)
         self._find_reworded(at_work if self.is_live else [])
         self._adopt_failures()
-        latches, running, chosen = {}, list(self.reworded), set(self.settings.only)
+        latches, running = {}, list(self.reworded)
         for item in self.items:
             record = self._with_tick(item, self.record(item), has_agent=has_agent)
             if record.pending or record.key in self.adopted:
@@ -216,7 +229,7 @@ class Board(Checklist):
                 latches[item.index] = self.latch(item, record)
             elif record.doubted:
                 self.doubted.append(item.index)
-            elif reason := self._why_left_out(item, record, chosen):
+            elif reason := self._why_left_out(item, record):
                 self.left_out[item.index] = reason
         self.routing = self.routing_with(latches, running)
 
@@ -231,11 +244,11 @@ class Board(Checklist):
             held=set(self.doubted),
         )
 
-    def _why_left_out(self, item: Item, record: ItemRecord, chosen: set[str]) -> str:
+    def _why_left_out(self, item: Item, record: ItemRecord) -> str:
         if record.dropped:
             return DROPPED
-        if chosen:
-            return "" if record.key in chosen else NOT_CHOSEN
+        if self.only:
+            return "" if record.key in self.only else NOT_CHOSEN
         return OPTIONAL if item.is_optional and not self.settings.optional else ""
 
     def _find_reworded(self, at_work: list[ItemRecord]) -> None:
@@ -247,6 +260,15 @@ class Board(Checklist):
                 if is_new and any(map(eq, self._neighbours(item), record.neighbours)):
                     self.reworded[item.index] = record.key
                     break
+
+    def annotated(self, key: str) -> Item | None:
+        """The running task with this key, if it has been ticked with a note added to its words."""
+        running = self.records[key]
+        for item in map(self.item, self.doubted):
+            is_in_place = any(map(eq, self._neighbours(item), running.neighbours))
+            if is_in_place and running.text.rstrip("…") in labelled_text(item):
+                return item
+        return None
 
     def _with_tick(self, item: Item, record: ItemRecord, *, has_agent: bool) -> ItemRecord:
         """The record with what a tick that it does not know of implies."""

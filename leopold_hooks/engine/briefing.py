@@ -42,20 +42,9 @@ def _current(board: Board, job: Job) -> Item | None:
     return board.by_key.get(job.key)
 
 
-def _depends_on(board: Board, item: Item, earlier: int) -> bool:
-    if board.tasks.shape != "box":
-        return earlier in board.keys and bool(item.after) and earlier <= item.after[-1]
-    seen, pending = set[int](), list(item.after)
-    while pending and earlier not in seen:
-        if (index := pending.pop()) not in seen:
-            seen.add(index)
-            pending += board.routing.items[index].after
-    return earlier in seen
-
-
 def _with_outputs(board: Board, item: Item, text: str) -> str:
     def output_of(index: int) -> str | None:
-        if not _depends_on(board, item, index):
+        if not board.depends_on(item, index):
             return None
         return board.folder.output(board.keys[index]).strip() or "<no output>"
 
@@ -71,7 +60,11 @@ def _body(board: Board, item: Item) -> str:
         return paragraphs(f"{labelled_text(item)}\n{item.details}".strip(), _quoted(below, _TASK))
     if item.span[0] == item.span[1]:
         return labelled_text(item)
-    steps = "Its steps are all yours, but for any that is ticked." if len(item.boxes) > 1 else ""
+    steps = (
+        "Its steps are all yours. If one is ticked, see that it is done."
+        if len(item.boxes) > 1
+        else ""
+    )
     if item.optional_boxes and not board.settings.optional:
         steps += " Leave out the optional ones."
     whole = _quoted(tasks.text_of(item.span), _TASK)

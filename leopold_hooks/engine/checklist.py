@@ -1,17 +1,17 @@
 """A plan's file as it is on disk now: its tasks, their keys, and their ticks."""
 
 import os
+import re
 import shlex
 from bisect import bisect_left
 from collections.abc import Callable, Iterable
 
 from leopold_hooks.errors import InputError
 from leopold_hooks.graph.finding import listed
-from leopold_hooks.graph.outcomes import (
-    routed_keys,
-)
+from leopold_hooks.graph.outcomes import routed_keys
 from leopold_hooks.graph.tasks import group_tasks
 from leopold_hooks.parsing.plan.edit import set_done
+from leopold_hooks.parsing.plan.identity import wording
 from leopold_hooks.parsing.plan.model import Item
 from leopold_hooks.parsing.plan.read import parse_plan
 from leopold_hooks.parsing.settings import Settings
@@ -83,10 +83,24 @@ class Checklist:
             found |= named or {self.item(numbers[0]).index}
         return [tasks.by_number[index] for index in sorted(found)]
 
+    def depends_on(self, item: Item, earlier: int) -> bool:
+        """Whether a task starts only after that one, be it by way of others."""
+        if self.tasks.shape != "box":
+            return earlier in self.keys and bool(item.after) and earlier <= item.after[-1]
+        seen, pending = set[int](), list(item.after)
+        while pending and earlier not in seen:
+            if (index := pending.pop()) not in seen:
+                seen.add(index)
+                pending += self.tasks.by_number[index].after
+        return earlier in seen
+
     def _boxes_of(self, item: Item) -> list[Item]:
         """The boxes that are ticked with a task."""
         skipped = () if self.settings.optional else item.optional_boxes
         return [self.plan.items[index - 1] for index in item.boxes if index not in skipped]
+
+    def _steps(self, item: Item) -> list[str]:
+        return [wording(box) for box in self._boxes_of(item)]
 
     def _ticked_places(self, item: Item) -> list[int]:
         return [place for place, box in enumerate(self._boxes_of(item)) if box.done]
@@ -95,10 +109,12 @@ class Checklist:
         place, keys = bisect_left(self.items, item.index, key=lambda i: i.index), self.tasks.keys
         return ["".join(keys[max(place - 1, 0) : place]), "".join(keys[place + 1 : place + 2])]
 
-    def _set_boxes(self, key: str, is_ticked: Callable[[int], bool]) -> None:
+    def _set_boxes(self, key: str, is_ticked: Callable[[int, Item], bool]) -> None:
         """Set a task's boxes and its group's, and follow them through any edit meanwhile."""
         while item := self.by_key.get(key):
-            wanted = [(box, is_ticked(place)) for place, box in enumerate(self._boxes_of(item))]
+            wanted = [
+                (box, is_ticked(place, box)) for place, box in enumerate(self._boxes_of(item))
+            ]
             if item.group:
                 members = [self.tasks.by_number[n] for n in self.tasks.groups[item.group]]
                 is_done = all(done for _, done in wanted)
@@ -116,4 +132,6 @@ class Checklist:
             if not overwrite_mark(self.project, self.path, self.text, text):
                 return False
             self.text, box.done = text, done
+            lines, mark = self.plan.lines, "[x]" if done else "[ ]"  # which prompts quote
+            lines[box.line - 1] = re.sub(r"\[[ xX]\]", mark, lines[box.line - 1], count=1)
         return True

@@ -1,6 +1,7 @@
 """What an item's work must pass: the repository's hooks, and the person's `check:` commands."""
 
 import os
+import re
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -9,7 +10,7 @@ from pathlib import Path
 from leopold_hooks.engine.board import Board
 from leopold_hooks.engine.jobs import Job
 from leopold_hooks.engine.processes import TIMED_OUT
-from leopold_hooks.engine.repo_hooks import RepositoryHooks
+from leopold_hooks.engine.repo_hooks import FailedHook, RepositoryHooks
 from leopold_hooks.engine.session import Launcher
 from leopold_hooks.git.run import GitError, git
 from leopold_hooks.graph.route import Status
@@ -19,6 +20,7 @@ from leopold_hooks.store.run_folder import read_excerpt
 from leopold_hooks.store.state import State, update_state
 
 _RETURNED_OUTPUT = 12_000
+_HOOK = "pre-commit run "
 
 
 @dataclass(frozen=True)
@@ -26,6 +28,17 @@ class RedCheck:
     command: str
     exit: int
     output: str
+
+    @property
+    def runs_tests(self) -> bool:
+        """Of a hook: whether its id says so."""
+        return bool(
+            re.search(r"(?i)(?:tests?|rspec|jest)$|^test", self.command.removeprefix(_HOOK))
+        )
+
+
+def _as_checks(hooks: list[FailedHook]) -> list[RedCheck]:
+    return [RedCheck(_HOOK + hook.id, 1, hook.output[:_RETURNED_OUTPUT]) for hook in hooks]
 
 
 @contextmanager
@@ -54,11 +67,13 @@ class Checks:
         self.commands = launcher.settings.check
         #: Those that hold no item back, since they failed before it began.
         self.already_red = State(board.project).red_checks
+        #: The keys of the items whose tests are meant to fail, for each check.
+        self._writers: dict[str, set[str]] = {}
 
     def run_hooks(self, job: Job) -> list[RedCheck]:
         """Return the hooks that fail on the item's files, once the fixers have done their part."""
         failed = self._hooks.run(job) if self._hooks else []
-        red = [RedCheck(f"pre-commit run {h.id}", 1, h.output[:_RETURNED_OUTPUT]) for h in failed]
+        red = _as_checks(failed)
         for check in red:
             self._log(check, job.key, job.item.index)
         return red
@@ -71,7 +86,21 @@ class Checks:
         # A check that asks git for the files, as `pre-commit run --all-files` does, must see these.
         new_files = [change.path for change in job.changes() if not change.old]
         with _known_to_git(job.repository.top, new_files):
-            return self._run(self.commands, job.cwd, job.key, job.item.index)
+            red = self._run(self.commands, job.cwd, job.key, job.item.index)
+        passed = set(self.commands) - {check.command for check in red}
+        # One that passes is held against the items that begin from then on.
+        if mended := {c for c in passed & self.already_red if self._has_failing_tests(job, c)}:
+            self._keep(self.already_red - mended)
+        return red
+
+    def _has_failing_tests(self, job: Job, command: str) -> bool:
+        """A worktree lacks those that were written beside it, so a pass there proves nothing."""
+        board = self._board
+        writers = self._writers.get(command, set()) & board.by_key.keys()
+        item = board.by_key.get(job.key, job.item)
+        return not job.is_in_worktree or all(
+            board.depends_on(item, board.by_key[key].index) for key in writers
+        )
 
     def take_baseline(self) -> None:
         """Learn which checks fail before any agent has worked, so that none is blamed for them."""
@@ -91,8 +120,10 @@ class Checks:
                 "yellow",
             )
 
-    def excuse(self, commands: Collection[str]) -> None:
+    def excuse(self, job: Job, commands: Collection[str]) -> None:
         """Count checks as already red, since an item has written a test that is meant to fail."""
+        for command in commands:
+            self._writers.setdefault(command, set()).add(job.key)
         self._keep(self.already_red | set(commands))
 
     @contextmanager
@@ -106,8 +137,12 @@ class Checks:
             self._keep(before & self.already_red)
 
     def still_red(self, commands: Collection[str]) -> list[RedCheck]:
-        """Those of the commands that are still checks, and fail in the main tree."""
-        return self._run_on_main_tree([command for command in self.commands if command in commands])
+        """Those of the commands that are still checks or hooks, and fail in the main tree."""
+        red = self._run_on_main_tree([command for command in self.commands if command in commands])
+        for command in sorted(set(commands) - set(self.commands)):
+            if self._hooks and command.startswith(_HOOK):
+                red += _as_checks(self._hooks.fails_anywhere(command.removeprefix(_HOOK)))
+        return red
 
     def _run_on_main_tree(self, commands: Collection[str]) -> list[RedCheck]:
         self._launcher.progress.show("checks", "looking at the tree as it is")
@@ -117,7 +152,6 @@ class Checks:
             self._launcher.progress.show("checks", None)
 
     def _run(self, commands: Collection[str], cwd: Path, key: str, index: int) -> list[RedCheck]:
-        """One that passes is held against the items that begin from then on."""
         red, log = [], self._board.folder.log_path(key, "check")
         for command in commands:
             status = self._launcher.shell(command, cwd, log)
@@ -126,8 +160,6 @@ class Checks:
             self._log(check, key, index)
             if exit_status:
                 red.append(check)
-            elif command in self.already_red:
-                self._keep(self.already_red - {command})
         return red
 
     def _log(self, check: RedCheck, key: str, index: int) -> None:

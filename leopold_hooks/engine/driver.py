@@ -199,7 +199,7 @@ def choose(board: Board, items: Sequence[Item]) -> None:
         ]
         if unmet and not item.done:
             raise InputError(f"Item {item.index} waits for item {unmet[0]}. Choose that too.")
-    board.settings.only = tuple(board.keys[item.index] for item in items)
+    board.only = {board.keys[item.index] for item in items}
     board.reroute()
 
 

@@ -201,6 +201,8 @@ class Exchange:
         if not (traits.is_work or (traits.asks_person and job.changes())):
             return None
         hooks, red = run.checks.run_hooks(job), run.checks.run(job)
+        red += [hook for hook in hooks if hook.runs_tests]
+        hooks = [hook for hook in hooks if not hook.runs_tests]
         excused = {*turn.excused, *run.checks.already_red}
         new = [check for check in red if check.command not in excused]
         is_meant = bool(red) and asks_for_failing_test(self._board, job)
@@ -247,7 +249,7 @@ class Exchange:
         subject = one_line(mask_secrets(self.turn.subject), 200) or job.earlier.subject
         job.earlier = replace(job.earlier, subject=subject)
         if job.earlier.left_red:
-            self._run.checks.excuse(job.earlier.left_red)
+            self._run.checks.excuse(job, job.earlier.left_red)
             command = job.earlier.left_red[0]
             self._run.progress.say(
                 f"  `{command}` is red for now. The plan needs it green.", "yellow"

@@ -139,7 +139,11 @@ def follow_edits(board: Board) -> None:
     _raise_if_unticked(board)
 
 
-def _finished(board: Board) -> RunEnd:
+def _open_outside(board: Board) -> set[str]:
+    return {box.text for box in board.tasks.outside if not box.done}
+
+
+def _finished(board: Board, open_outside: set[str]) -> RunEnd:
     """Say that the plan is finished, and in the same breath what no agent has done."""
     tasks, left_out = board.tasks, Counter(board.left_out.values())
     undone = {
@@ -147,6 +151,9 @@ def _finished(board: Board) -> RunEnd:
         "optional": left_out[OPTIONAL] + left_out[NOT_CHOSEN],
         "marked [-] or [~]": len(tasks.passed_over),
         "outside every task": sum(not box.done for box in tasks.outside),
+        "outside every task but ticked during the run": sum(
+            box.done and box.text in open_outside for box in tasks.outside
+        ),
         "with no box to tick": len(tasks.without_boxes),
     }
     rest = ", ".join(f"{count} {what}" for what, count in undone.items() if count)
@@ -183,6 +190,7 @@ class Run:
         self.checks = Checks(board, self.launcher, main.repository.top)
         self.jobs = Jobs(board, main, progress)
         self.settler = Settler(self.jobs)
+        self._open_outside = _open_outside(board)
 
     def begin(
         self,
@@ -287,7 +295,7 @@ class Run:
         ]:
             cause = f"The chosen items are done, and the plan has {len(rest)} more."
             return RunEnd(Stop.CHOSEN_COMPLETE, cause)
-        return self._if_left_red() or _finished(board)
+        return self._if_left_red() or _finished(board, self._open_outside)
 
     def _if_left_red(self) -> RunEnd | None:
         """The end of a run whose failing tests have not all been made to pass."""
@@ -304,7 +312,7 @@ class Run:
     def end(self, end: RunEnd) -> str:
         """Give the lock back, and return the last words for the person."""
         board = self.board
-        if self.settings.only:
+        if board.only:
             self._forget_choice(end)
         message = end.message(board.resume_command())
         try:
@@ -320,7 +328,7 @@ class Run:
 
     def _forget_choice(self, end: RunEnd) -> None:
         """Show the whole plan again, and drop `--only` from the hints once it has served."""
-        self.settings.only = ()
+        self.board.only = set()
         self.board.reroute()
         words = State(self.board.project).resume
         if end.exit_status == 0 and "--only" in words:

@@ -7,7 +7,7 @@ after a crash the next run finishes it.
 from collections.abc import Iterable
 from dataclasses import replace
 
-from leopold_hooks.engine.board import Board
+from leopold_hooks.engine.board import Board, title
 from leopold_hooks.engine.jobs import Ending, Job, Jobs
 from leopold_hooks.engine.stops import Halt, Stop
 from leopold_hooks.git.moves import not_committed_since
@@ -71,13 +71,20 @@ class Settler:
             else:
                 jobs.worktrees.land_in_submodules(job.key, job.item.index, landing)
                 changes = landing.changes
-        if job.key not in board.by_key:
-            self._say(f"  {job.task} left the plan while it ran; nothing is ticked for it.")
         head = work.now.status.head
         if job.is_in_worktree:
             head = resolve(self._main.repository.top, "HEAD") or ""
         record = replace(job.earlier, apart=job.is_in_worktree, kept="", commit="", head=head)
-        self.conclude(board.by_key.get(job.key, job.item), record, ending, changes)
+        if item := board.by_key.get(job.key):
+            self.conclude(item, record, ending, changes)
+        elif item := board.annotated(job.key):
+            record = replace(record, key=board.keys[item.index], text=title(item))
+            self.conclude(item, record, ending, changes)
+            board.save(ItemRecord(job.key, job.earlier.text))
+            board.reroute()
+        else:
+            self._say(f"  {job.task} left the plan while it ran; nothing is ticked for it.")
+            self.conclude(job.item, record, ending, changes)
         jobs.clear_worktree(job, stays=bool(stuck))
 
     def _cannot_tell(self, job: Job, paths: list[str]) -> Halt:

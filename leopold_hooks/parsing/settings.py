@@ -35,7 +35,6 @@ class Settings:
     network: bool = False
     on_failure: str = "stop"
     on_stop: str = ""
-    only: tuple[str, ...] = ()  # the keys of the tasks of `run --only`
     optional: bool = False
     parallel: int = 1
     plan_first: str = "auto"

@@ -67,6 +67,8 @@ class ItemRecord:
     ticked_before: list[int] = field(default_factory=list)
     neighbours: list[str] = field(default_factory=list)
     is_command: bool = False
+    #: Until it is ticked: the words of the boxes that its agent was given.
+    steps: list[str] = field(default_factory=list)
     #: It was ticked while another item's agent worked, and the person has yet to confirm that.
     doubted: bool = False
     #: The checks that it left red with a failing test. The plan cannot finish until they pass.
@@ -125,7 +127,7 @@ class ItemRecord:
         )
 
     def carried_out(self) -> Self:
-        return replace(self, pending=False, apart=self.apart and bool(self.kept))
+        return replace(self, pending=False, steps=[], apart=self.apart and bool(self.kept))
 
     def ticked_by_hand(self, signals: dict[str, str], owed: list[str]) -> Self:
         return replace(self, state="done", summary="", signals=signals, owed=owed, adopted=True)

@@ -101,3 +101,10 @@ def test_a_hook_with_an_emoji_runs_and_a_deletion_stashes_nothing(box):
     box.write("README.md", "Mine.\n")
     Night(box, {1: [turn(files={"old.txt": None})]}).run(review=False)
     assert (box.home / "README.md").read_text() == "Mine.\n"
+
+
+def test_a_hook_that_runs_the_tests_may_stay_red_until_the_end(box):
+    configure(box, LINTER | {"id": "pytest"})
+    box.plan("- [ ] Write a failing test\n")
+    end = Night(box, {1: [turn(files={"new.txt": "TODO\n"})]}).run(review=False)
+    assert (end.reason, ticks(box)) == ("check_red", "x")

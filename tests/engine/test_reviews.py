@@ -100,3 +100,11 @@ def test_no_other_task_may_leave_a_check_red(box):
     box.settings(CHECK)
     assert Night(box, {1: [turn(files={"test_add": ""})]}).run(max_failures=1).exit_status == 1
     assert ticks(box) == "-"
+
+
+def test_a_pass_beside_the_failing_test_does_not_end_its_excuse(box):
+    box.plan("- [ ] T1 [P] Write a failing test\n- [ ] T2 [P] Docs\n- [ ] T3 Plan\n- [ ] T4 Add\n")
+    box.settings(CHECK)
+    wait = turn(shell=f"timeout 60 sh -c 'until test -e {box.root}/test_add; do sleep 0.1; done'")
+    night = Night(box, {1: [turn(files={"test_add": ""})], 2: [wait], 4: [turn(files={"add": ""})]})
+    assert night.run(parallel=2).reason == "plan_complete"

@@ -202,3 +202,28 @@ def test_the_documents_beside_a_plan_are_named(box):
     night = Night(box, plan="specs/login/tasks.md")
     night.run(review=False)
     assert "spec.md, contracts/api.yaml" in night.prompts(1)[0]
+
+
+def test_a_step_that_is_added_to_a_running_task_is_not_ticked_unseen(box):
+    box.plan(SECTIONS)
+    add = turn(shell="sed -i 's/^- . . Commit/&\\n- [ ] Log it/' .leopold/PLAN.md")
+    night = Night(box, {1: [add]})
+    assert night.run(review=False).exit_status == 0
+    assert (started(box), ticks(box)) == ([1, 1, 5], "xxxxx-")
+    assert "- [x] Commit\n- [ ] Log it" in night.prompts(1)[1]
+
+
+def test_an_agent_may_tick_its_task_with_a_note_and_a_criterion_is_still_named(box):
+    box.plan("- [ ] T001 One\n- [ ] T002 Two\n## Check\n- [ ] It works\n")
+    tick = "sed -i 's/. . T001 One/[x] T001 One (see a)/; s/. . It/[x] It/' .leopold/PLAN.md"
+    night = Night(box, {1: [turn(files={"a": "1"}, shell=tick)]})
+    assert night.run(review=False).exit_status == 0
+    assert started(box) == [1, 2] and "+1" in box.leopold("diff", "1").stdout
+    assert "1 outside every task but ticked" in night.said
+
+
+@pytest.mark.parametrize("flag", ["--fresh", "--shape=auto"])
+def test_a_run_gives_up_its_shape_when_asked(box, flag):
+    box.plan(SECTIONS)
+    Night(box).run(shape="box", max_iterations=1, review=False)
+    assert "Read as section" in box.leopold("run", "--dry-run", flag).stdout
