@@ -28,7 +28,8 @@ def code(text: str) -> str:
 def _inert_word(word: str) -> str:
     parts = re.split(f"({_SPAN})", word)
     if any(_LIVE.search(part) for part in parts[::2]):
-        return code(word)
+        start, end = len(word) - len(word.lstrip("(")), len(word.rstrip(".,;)"))
+        return word[:start] + code(word[start:end]) + word[end:]
     parts[::2] = [_MARKUP.sub(r"\\\g<0>", part) for part in parts[::2]]
     return "".join(parts)
 

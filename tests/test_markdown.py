@@ -43,7 +43,7 @@ def test_code_holds_any_text(text):
     ("text", "written"),
     [
         ("Add `a_b()` to my_module.py", "Add `a_b()` to my_module.py"),
-        ("Fixes #12, says @team", "Fixes `#12,` says `@team`"),
+        ("Fixes #12, (says @team).", "Fixes `#12`, (says `@team`)."),
     ],
 )
 def test_ordinary_words_stay_easy_to_read(text, written):

@@ -107,7 +107,8 @@ def drop_item(run: Run, index: int) -> str:
     index, records = drop.item.index, board.records_of(drop.item)
     kept = run.jobs.saved.keep_as_patch(index, drop.changes) or records[0].kept
     # With these in the snapshot, `undo` brings back the tick, the record and the signals too.
-    also = [board.path, str(board.folder.records), board.project.path(BUS)]
+    buses = board.project.path(BUS), str(board.folder.path / BUS)
+    also = [board.path, str(board.folder.records), *buses]
     reason = f"leopold drop {index}"
     if not take_back(repository, drop.changes, reason, item=index, also=also).changes:
         take_snapshot(repository.top, reason, paths=also, item=index)

@@ -103,6 +103,7 @@ def _reason(board: Board, item: Item) -> str:
         return f"waits for you: {record.question} `{board.answer_command(item)}`"
     if status is Status.OPEN:
         reason = why_open(routing, item)
+        reason += f"; your note is still to be met: {record.note}" if record.note else ""
         return f"{reason}; it was cut off" if record.state == "running" else reason
     targets = routing.latches[item.index].targets
     parts = [

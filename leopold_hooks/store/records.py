@@ -109,11 +109,12 @@ class ItemRecord:
     def ended(
         self, *, ok: bool, summary: str, signals: dict[str, str], findings: list[str], changes: str
     ) -> Self:
-        is_revised = ok and self.earlier_summary
+        if ok and self.earlier_summary:
+            summary = f"{self.earlier_summary.rstrip('.')}. Revised: {summary}"
         return replace(
             self,
             state="done" if ok else "failed",
-            summary=f"{self.earlier_summary} Revised: {summary}" if is_revised else summary,
+            summary=summary,
             note="" if ok else self.note,
             earlier_summary="",
             signals=signals,

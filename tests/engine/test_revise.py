@@ -53,7 +53,7 @@ def test_a_revised_item_is_checked_reviewed_and_still_one_commit_in_its_place(bo
     (review,) = morning.prompts(1, reviews=True)
     assert all(words in review for words in ("Return None, not an error", "+None"))
     shown = box.leopold("show", "1").stdout
-    assert all(words in shown for words in ("Add a Revised: It returns None.", "not an error"))
+    assert all(words in shown for words in ("Add a. Revised: It returns None.", "not an error"))
     assert commits(box) == ["Add a", "", "a", "test", "Add b", "", "b"]
     assert box.git("show", "HEAD~:a") == "None"
 
