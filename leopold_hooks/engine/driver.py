@@ -228,6 +228,7 @@ def drive(
     `flags` are those that the command to resume it must repeat.
     """
     if client is None and _needs_client(board, settings, fresh or bool(redo), redo):
+        refuse_if_in_session(board.project)  # which matters more than a missing client
         client = find_client(settings.harness, board.project.root)
 
     def work(run: Run, owner: "Owner") -> RunEnd:

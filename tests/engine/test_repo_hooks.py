@@ -82,7 +82,7 @@ def test_nor_another_file_or_another_hook_of_that_id(box, hooks, work):
     box.write("other.txt", "")
     configure(box, *hooks)
     night = Night(box, {1: [turn(files={"old.txt": "TODO\nmore\n"} | work)]})
-    assert night.run(max_failures=1, max_review_rounds=0).exit_status == 1
+    assert night.run(max_failures=1, max_review_rounds=1).exit_status == 1
 
 
 def test_a_moved_file_keeps_its_old_failure_and_a_broken_hook_is_not_a_new_files(box):
