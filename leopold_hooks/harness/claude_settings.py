@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+import re
 
 from leopold_hooks.harness.registry import CLIENTS, start_folder
 
@@ -77,21 +78,22 @@ def _fits(pattern: str, text: str) -> bool:
 
 def _fits_command(pattern: str, line: str, commands: Sequence[Command]) -> bool:
     """`npm test:*` and `npm test *` cover `npm test`, with or without more words."""
-    pattern = pattern[:-2] + " *" if pattern.endswith(":*") else pattern
+    pattern = " ".join((pattern[:-2] + " *" if pattern.endswith(":*") else pattern).split())
     texts = {line, *(c.source for c in commands), *(" ".join(c.words) for c in commands)}
-    return any(_fits(pattern, text) or pattern == f"{text} *" for text in map(str.strip, texts))
+    plain = (" ".join(text.split()) for text in texts)
+    return any(_fits(pattern, text) or pattern == f"{text} *" for text in plain)
 
 
 def _fits_path(pattern: str, path: str, base: str, folders: Sequence[str]) -> bool:
-    """Patterns are those of `.gitignore`. A folder's rule covers all that is in it."""
+    """Patterns are those of `.gitignore`, in any case. A folder's rule covers all that is in it."""
     anchors = {"//": ["/"], "~/": [os.path.expanduser("~")], "/": [base, *folders], "./": folders}
     mark = next((mark for mark in anchors if pattern.startswith(mark)), "")
-    parts = pattern.removeprefix(mark).strip("/").split("/")
+    parts = pattern.removeprefix(mark).lower().strip("/").split("/")
     if mark in ("", "./"):
         parts.insert(0, "**")  # at any depth: to hold too much is the lesser harm
     for anchor in anchors.get(mark, folders):
         for spelt in (os.path.abspath, os.path.realpath):
-            names = os.path.relpath(spelt(path), spelt(anchor)).split("/")
+            names = os.path.relpath(spelt(path), spelt(anchor)).lower().split("/")
             if names[0] != ".." and _leads(parts, names):
                 return True
     return False
@@ -121,6 +123,17 @@ def _fits_argument(pattern: str, tool: str, arguments: dict[str, Any]) -> bool:
     return isinstance(subject, str) and _fits_command(pattern, subject, ())
 
 
+def _files_of(commands: Sequence[Command], tool: str) -> Iterator[str]:
+    """The files that a line shows it would read, or edit."""
+    for command in commands:
+        named = [os.path.join(command.cwd, word) for word in command.words[1:]]
+        if tool == "Read":
+            yield from filter(os.path.exists, named)
+        elif tool == "Edit":
+            yield from (os.path.join(command.cwd, path) for path in command.writes)
+            yield from named if command.program == "tee" else ()
+
+
 def asking_rule(
     call: ToolCall, arguments: dict[str, Any], commands: Sequence[Command], project_root: str
 ) -> str | None:
@@ -128,16 +141,16 @@ def asking_rule(
     folders = [os.path.abspath(start_folder()), project_root]
     named = (arguments.get(key) for key in ("file_path", "path"))
     paths = [os.path.join(call.cwd, path) for path in (*call.paths, *filter(None, named))]
-    written = [os.path.join(command.cwd, path) for command in commands for path in command.writes]
     for rule, base in _ask_rules(folders):
         tool, _, pattern = rule.removesuffix(")").partition("(")
+        pattern = re.sub(r"\\([()\\])", r"\1", pattern)  # the client saves these with a backslash
         is_about_tool = (
             _fits(tool, call.tool)
             or call.tool in _ALSO_COVERS.get(tool, ())
             or call.tool.startswith(f"{tool}__")  # all the tools of an MCP server
         )
         if tool in ("Read", "Edit", "Write") and pattern not in ("", "*"):
-            files = paths if is_about_tool else written if tool == "Edit" else []
+            files = paths if is_about_tool else _files_of(commands, tool)
             known = (path for path in files if "\0" not in path)
             if any(_fits_path(pattern, path, base, folders) for path in known):
                 return rule

@@ -47,8 +47,10 @@ def test_what_an_ask_rule_covers_is_held(box):
     assert "`ask` rule `Bash(./tool.sh:*)`" in model.results[0]
     assert SECRET not in json.dumps(model.requests)
     assert [(box.root / name).exists() for name in ("ran", "other")] == [False, True]
-    held = [each["command"] for each in status(box)["held"]]
-    assert held == ["python3 -c pass && ./tool.sh now", f"Read {box.root}/prod.env"]
+    assert [(each["tool"], each["command"]) for each in status(box)["held"]] == [
+        ("Bash", "python3 -c pass && ./tool.sh now"),
+        ("Read", f"{box.root}/prod.env"),
+    ]
 
 
 @pytest.mark.parametrize("escalation", ["refuse", "allow"])
