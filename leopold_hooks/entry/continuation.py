@@ -1,4 +1,7 @@
-"""`leopold-continue`, the Stop hook. It speaks only to the session that owns an in-session run."""
+"""`leopold-continue`, the Stop hook. It speaks only to the session that owns an in-session run.
+
+In either engine it also holds a session of Codex open until its subagents have ended.
+"""
 
 import json
 import sys
@@ -22,6 +25,19 @@ def _has_agents_at_work(payload: dict[str, object]) -> bool:
     )
 
 
+def _wait_for_codexs_subagents(
+    project: Project, state: State, session_id: str, transcript: object
+) -> None:
+    """Codex does not wake an agent for them, so the wait is ours."""
+    from pathlib import Path
+
+    from leopold_hooks.harness.codex_rollout import Rollouts
+    from leopold_hooks.store.settings import settings_in_force
+
+    limit = settings_in_force(project, state, ["session_timeout"]).session_timeout
+    Rollouts(session_id, Path(str(transcript)) if transcript else None).wait_for_subagents(limit)
+
+
 def _within_codexs_limit(project: Project, prompt: str) -> str:
     """Put a long prompt in a file, and return its two ends with the way to the rest."""
     from leopold_hooks.atomic import write_atomic
@@ -42,6 +58,10 @@ def _reply(payload: dict[str, object]) -> dict[str, str]:
     state = State(project)
     session_id = str(payload.get("session_id") or "")
     message = str(payload.get("last_assistant_message") or "")
+    is_codex = "turn_id" in payload  # which it alone sends
+    if is_codex and state.owns(session_id):
+        _wait_for_codexs_subagents(project, state, session_id, payload.get("transcript_path"))
+        state = State(project)  # the run may have been stopped meanwhile
     is_claim = bool(session_id and state.claim_token) and state.claim_token in message
     is_in_session = state.is_locked and not state.is_driven and state.engine != DRIVER
     if not (is_in_session and (is_claim or state.owns(session_id))):
@@ -58,7 +78,7 @@ def _reply(payload: dict[str, object]) -> dict[str, str]:
         return {}
     handover = take_turn(project, state, session_id, message)
     prompt = handover.prompt
-    if prompt and "turn_id" in payload:  # which Codex alone sends
+    if prompt and is_codex:
         prompt = _within_codexs_limit(project, prompt)
     reply = {"decision": "block", "reason": prompt} if prompt else {}
     return reply | ({"systemMessage": "\n".join(handover.notes)} if handover.notes else {})

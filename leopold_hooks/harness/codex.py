@@ -12,7 +12,7 @@ from pathlib import Path
 from leopold_hooks.errors import InputError
 from leopold_hooks.harness.codex_events import CodexReader
 from leopold_hooks.harness.codex_profile import profile_settings
-from leopold_hooks.harness.hooks import Json, is_ours, session_hooks
+from leopold_hooks.harness.hooks import STOP_EVENT, Json, hook_config, is_ours, session_hooks
 from leopold_hooks.harness.session import (
     SIGN_VARIABLE,
     Access,
@@ -136,7 +136,10 @@ class Codex:
     def __init__(self, program: str, project_root: Path) -> None:
         self._program = program
         self._root = project_root
-        by_event = session_hooks(self.name) | start_hooks()
+        guarding = session_hooks(self.name)
+        # The Stop hook waits for subagents, which Codex would cut off as it exits.
+        waiting = {STOP_EVENT: hook_config(self.name)["hooks"][STOP_EVENT]}
+        by_event = guarding | waiting | start_hooks()
         hooks = {f"hooks.{event}": groups for event, groups in by_event.items()}
         self._hook_flags = config_flags({"features.hooks": True, **hooks})
         loaded = inspect_codex(program, project_root, self._hook_flags)
@@ -146,7 +149,7 @@ class Codex:
             for hook in loaded.hooks
             if is_ours(hook.command)
         }
-        if {hook.event for hook in loaded.hooks if hook.is_from_flag} != by_event.keys():
+        if guarding.keys() - {hook.event for hook in loaded.hooks if hook.is_from_flag}:
             raise InputError(
                 "Codex would run without the guard: it does not load hooks given by flag. "
                 "Update it, ask your administrator, or use --harness claude."

@@ -11,6 +11,7 @@ from tests.support.agents import report
 from tests.support.clients import run_with
 from tests.support.in_session import claim, stop
 from tests.support.model import Call, Shell, Text
+from tests.support.model_wire import is_codex_subagent
 from tests.support.runs import is_alive, staged, started, ticks, wait_for
 
 SERVER = "echo $$ > ~/server; exec sleep 300"
@@ -68,6 +69,28 @@ def test_a_subagent_is_waited_for_and_the_report_outlasts_a_later_reply(box):
 
     assert (staged(box), box.events("reminder")) == (["helped"], [])
     assert box.events("item_done")[0]["summary"] == "all of it"
+
+
+@pytest.mark.clients
+def test_a_subagent_of_codex_is_waited_for_and_counted_once(box):
+    box.settings("review: off\nmax_failures: 1\ncheck: test ! -e helped -o -e mended")
+    answered = box.home / "answered"
+    main = [
+        Call("spawn_agent", {"task_name": "help", "message": "Help."}),
+        lambda _: box.write(answered, "yes") and report(),
+        Shell("touch mended"),
+        report(),
+    ]
+    helper = [once_there(answered, Shell("sleep 0.5; touch helped")), Text("Helped.")]
+
+    def respond(conversation):
+        turn = (helper if is_codex_subagent(conversation.body) else main).pop(0)
+        return turn(conversation) if callable(turn) else turn
+
+    run_with(box, "codex", respond)
+
+    assert staged(box) == ["helped", "mended"]
+    assert [event["tokens"] for event in box.events("cost")] == [440, 220]
 
 
 @pytest.mark.clients

@@ -53,6 +53,8 @@ def responses_events(turn, number, model):
         item |= {"call_id": f"call_{number}", "name": turn.name}
         if turn.name.startswith("mcp__"):
             item["namespace"], _, item["name"] = turn.name.rpartition("__")
+        elif turn.name.endswith("_agent"):
+            item["namespace"] = "collaboration"
     response = {"id": f"resp_{number}", "model": model}
     usage = {"input_tokens": 100, "output_tokens": 10, "total_tokens": 110}
     yield {"type": "response.created", "response": response}
@@ -62,6 +64,10 @@ def responses_events(turn, number, model):
 
 def _codex_label(body):
     return json.loads(body.get("client_metadata", {}).get("x-codex-turn-metadata", "{}"))
+
+
+def is_codex_subagent(body):
+    return _codex_label(body).get("thread_source") == "subagent"
 
 
 def is_side_request(body):
