@@ -2,12 +2,22 @@
 
 import time
 from collections import Counter
+from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
+from pathlib import Path
 
 from leopold_hooks.harness.faults import brief, classify, hooks_are_off, last_words, stated_wait
 from leopold_hooks.harness.hooks import Json
-from leopold_hooks.harness.session import Action, Reply, Request, Standing, describe_call
+from leopold_hooks.harness.registry import CLIENTS
+from leopold_hooks.harness.session import (
+    Action,
+    Reply,
+    Request,
+    Standing,
+    describe_call,
+    read_events,
+)
 from leopold_hooks.parsing.replies import read_report
 
 _TOTALS = ("inputTokens", "outputTokens", "cacheReadInputTokens", "cacheCreationInputTokens")
@@ -18,15 +28,30 @@ _WEIGHTS = {
     "cache_read_input_tokens": 0.1,
     "cache_creation_input_tokens": 1.25,
 }
-#: Dollars for a million input tokens. Only a session that never gave its cost is priced by these.
-_PRICES = {"haiku": 1, "sonnet": 3, "opus": 5}
-_HIGHEST_PRICE = 10
+#: Dollars for an input token of any model, where a client has neither given nor saved its cost.
+_GUESSED_PRICE = 5e-6
 _AGENT_TASKS = ("local_agent", "local_workflow")  # these end by themselves; a server does not
 _ENDED = ("completed", "failed", "stopped", "killed")
 
 
 def _tokens(usage: Json) -> int:
     return sum(usage.get(count) or 0 for count in _WEIGHTS)
+
+
+def _total_tokens(totals: Json) -> int:
+    models = totals.get("modelUsage", {}).values()
+    return sum(model.get(count, 0) for model in models for count in _TOTALS)
+
+
+def _saved_totals(session_id: str) -> tuple[float, int]:
+    """The dollars and tokens that the client wrote to its transcript when it last ended."""
+    totals = (0.0, 0)
+    for path in Path(CLIENTS["claude"].user_path).parent.glob(f"projects/*/{session_id}.jsonl"):
+        with suppress(OSError), path.open("rb") as file:
+            for row in read_events(line for line in file if b'"cost-state"' in line):
+                if row.get("type") == "cost-state":
+                    totals = (row.get("totalCostUSD", 0), _total_tokens(row))
+    return totals
 
 
 class _Usage:
@@ -44,15 +69,15 @@ class _Usage:
                 name = message.get("id") or str(len(self._replies))
                 if any(block.get("type") == "tool_use" for block in message.get("content", ())):
                     self._calling.add(name)
-                self._note(name, usage, message.get("model", ""))
+                self._note(name, usage)
             case {"event": {"type": "message_start", "message": {"id": name} as message}}:
                 self._streaming = name
-                self._note(name, message.get("usage") or {}, message.get("model", ""))
+                self._note(name, message.get("usage") or {})
             case {"event": {"type": "message_delta", "usage": dict(usage)}}:
-                self._note(self._streaming, usage, "")  # only this has the whole output
+                self._note(self._streaming, usage)  # only this has the whole output
 
-    def _note(self, name: str, usage: Json, model: str) -> None:
-        known = self._replies.setdefault(name, {"model": model})
+    def _note(self, name: str, usage: Json) -> None:
+        known = self._replies.setdefault(name, {})
         self.tokens -= _tokens(known)
         known |= {count: max(known.get(count, 0), usage.get(count) or 0) for count in _WEIGHTS}
         self.tokens += _tokens(known)
@@ -60,13 +85,8 @@ class _Usage:
             self.tokens_at_call = self.tokens
 
     def estimated_cost(self) -> float:
-        def cost(reply: Json) -> float:
-            price = next(
-                (p for name, p in _PRICES.items() if name in reply["model"]), _HIGHEST_PRICE
-            )
-            return float(price * sum(reply[count] * weight for count, weight in _WEIGHTS.items()))
-
-        return sum(map(cost, self._replies.values())) / 1e6
+        replies = self._replies.values()
+        return _GUESSED_PRICE * sum(r[count] * _WEIGHTS[count] for r in replies for count in r)
 
 
 class _HookWatch:
@@ -90,12 +110,14 @@ class _HookWatch:
                 self._seen["judged"] += 1
             case {"subtype": "init", "claude_code_version": str(version)}:
                 self._version = version
+            case {"subtype": "status", "status": "requesting"}:
                 if self._seen["hook_started"] == self._seen["hook_response"]:
                     self._look_for_sign()
+            case {"type": "stream_event"} if self._version:
+                self._look_for_sign()
             case {"parent_tool_use_id": None, "message": {"content": list(blocks)}} if (
                 self._version
             ):
-                self._look_for_sign()
                 for block in blocks:
                     self._count(block)
 
@@ -105,8 +127,10 @@ class _HookWatch:
             self.problem = hooks_are_off(f"Claude Code {self._version}")
 
     def _count(self, block: Json) -> None:
-        if block.get("type") == "tool_use" and block.get("name") == "Bash":
-            self._commands.add(block["id"])
+        if block.get("type") == "tool_use":
+            self._look_for_sign()
+            if block.get("name") == "Bash":
+                self._commands.add(block["id"])
         elif block.get("tool_use_id") in self._commands and not block.get("is_error"):
             self._seen["ran"] += 1
             if self._seen["ran"] > self._seen["judged"] and not self.problem:
@@ -194,12 +218,15 @@ class ClaudeReader:
     def _spent(self) -> Reply:
         reply = Reply(session_id=self._session_id, totals=self._earlier_totals)
         result, heard = self._result or {}, self._usage.tokens
-        if not (usd := result.get("total_cost_usd")):
+        own = max(heard, _tokens(result.get("usage") or {}))
+        usd, tokens = result.get("total_cost_usd"), _total_tokens(result) or own
+        if self._session_id and not self._has_answered:  # it was ended at work
+            saved = _saved_totals(self._session_id)
+            if saved[0] > max(usd or 0, self._earlier_totals[0]):
+                usd, tokens = saved
+        if not usd:
             cost = self._usage.estimated_cost() if usd is None else usd
             return replace(reply, cost_usd=cost, tokens=heard, is_cost_estimated=cost > 0)
-        models = result.get("modelUsage", {}).values()
-        own = max(heard, _tokens(result.get("usage") or {}))
-        tokens = sum(model.get(count, 0) for model in models for count in _TOTALS) or own
         reply = replace(reply, cost_usd=usd, tokens=tokens, totals=(usd, tokens))
         # Older versions count each launch by itself. Newer ones carry the session's totals on.
         earlier_usd, earlier_tokens = self._earlier_totals

@@ -78,7 +78,23 @@ def test_a_session_that_times_out_is_not_free(box, harness):
 
     (cost,) = box.events("cost")
     assert cost["tokens"] == TOKENS_A_REPLY
-    assert (cost["usd"] > 0 and cost["estimated"]) if harness == "claude" else cost["usd"] is None
+    assert cost["usd"] > 0 if harness == "claude" else cost["usd"] is None
+    assert not cost["estimated"]
+
+
+def test_a_client_that_neither_gave_nor_saved_its_cost_is_priced_by_its_tokens():
+    reader = ClaudeReader(Request("", Path(), "write"))
+    usage = {"input_tokens": 100_000, "output_tokens": 20_000}
+    reader.hear(
+        {"type": "assistant", "session_id": "id", "message": {"content": [], "usage": usage}}
+    )
+
+    reply = reader.reply("", 137)
+    assert (reply.cost_usd, reply.tokens, reply.is_cost_estimated) == (
+        pytest.approx(1),
+        120_000,
+        True,
+    )
 
 
 @pytest.mark.parametrize(

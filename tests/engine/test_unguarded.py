@@ -5,6 +5,7 @@ import time
 import pytest
 
 from leopold_hooks.harness.claude_events import ClaudeReader
+from leopold_hooks.harness.codex_events import CodexReader
 from leopold_hooks.harness.session import Request
 from tests.support.clients import connect, on_both_clients
 from tests.support.model import ScriptedModel, Write
@@ -31,6 +32,37 @@ def test_a_session_without_our_hooks_is_ended_before_it_acts(box, harness):
     assert "without running our hooks" in done.stderr
     assert (started(box), state_file(box)["stopped_reason"]) == ([1], "error")
     assert not (box.root / "made").exists()
+
+
+@pytest.mark.parametrize(
+    ("reader_of", "answer", "call"),
+    [
+        (
+            ClaudeReader,
+            [
+                {"type": "system", "subtype": "init", "claude_code_version": "2.1.195"},
+                {"type": "result", "result": "Said."},
+            ],
+            {"parent_tool_use_id": None, "message": {"content": [{"type": "tool_use"}]}},
+        ),
+        (
+            CodexReader,
+            [
+                {"type": "item.completed", "item": {"type": "agent_message", "text": "Said."}},
+                {"type": "turn.completed", "usage": {}},
+            ],
+            {"type": "item.started", "item": {"type": "command_execution", "command": "make"}},
+        ),
+    ],
+)
+def test_a_bare_answer_needs_no_hooks_and_a_call_does(tmp_path, reader_of, answer, call):
+    reader = reader_of(Request("", tmp_path, "write", scratch=tmp_path))
+    for event in answer:
+        reader.hear(event)
+    assert reader.reply("", 0).text == "Said."
+
+    reader.hear(call)
+    assert reader.reply("", 0).fault == "unsafe"
 
 
 @pytest.mark.parametrize(("outcome", "is_over"), [("success", False), ("cancelled", True)])
