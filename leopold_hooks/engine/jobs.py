@@ -155,10 +155,14 @@ class Jobs:
         self.progress.say(f"▸ {item.index}. {title(item)}", "bold")
         # A gate answers for this try alone, since what changed before may be the person's.
         begun = self.saved.load(earlier) if item.traits.may_edit else []
+        shared: list[str] = []
         if begun and not earlier.apart:
             begun = not_committed_since(repository.top, earlier.head, begun)
             begun = _still_in_files(repository, begun)
+            inseparable = {*earlier.shared, *fit(repository, reverse(begun)).conflicts}
+            shared = [change.path for change in begun if change.path in inseparable]
             stage(repository, reverse(begun))  # if it was staged, it is unfinished again
+        earlier = replace(earlier, shared=shared)
         place = self.worktrees.place(earlier.key) if in_worktree else self.main
         if place is None:
             raise LeopoldError(f"The worktree of item {item.index} has been removed.")

@@ -116,7 +116,10 @@ class Settler:
         if record.key in board.by_key:
             board.routing.settle(item.index, board.latch(item, record), signals)
         if (record.apart and not ending.ok) or (changes and self._is_set_aside(item, record)):
-            record = replace(record, kept=self._saved.keep_as_patch(item.index, changes))
+            self._name({"These hold your edits too, and stay as they are": record.shared})
+            changes = [change for change in changes if change.path not in record.shared]
+            kept = self._saved.keep_as_patch(item.index, changes)
+            record = replace(record, kept=kept, changes=self._saved.save(changes), shared=[])
         if ending.output is not None:
             board.folder.save_output(record.key, ending.output)
         if not ending.ok and not routes:

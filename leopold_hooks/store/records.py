@@ -50,6 +50,8 @@ class ItemRecord:
     #: The name of its saved changes, and where they are not in the work tree, their patch.
     changes: str = ""
     kept: str = ""
+    #: Its files in which the person has edited its own lines between two tries.
+    shared: list[str] = field(default_factory=list)
     #: The commit that was HEAD when its changes were saved.
     head: str = ""
     #: The entry that the index got for a file of its own, where that is not just its version.
@@ -171,6 +173,7 @@ class ItemRecord:
             changes=self.changes if is_in_tree else "",
             kept=self.kept,
             nested=self.nested if has_failed else [],
+            shared=self.shared if is_in_tree else [],
             head=self.head if is_in_tree else "",
         )
 

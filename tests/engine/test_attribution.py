@@ -159,3 +159,13 @@ def test_the_persons_edit_between_two_tries_is_not_the_items(box):
     (box.home / "go").touch()
     Night(box).run()
     assert box.git("show", ":f") == "a\n\n\n\nb\nitem\nitem"
+
+
+def test_a_file_that_the_person_rewrote_between_two_tries_is_not_set_aside(box):
+    box.plan("- [ ] @tool echo item >> f; touch half; false\n- [ ] @tool true\n")
+    night = Night(box)
+    night.run()
+    box.write("f", "mine\n")
+    night.run(on_failure="continue")
+    assert (box.read("f"), (box.root / "half").exists()) == ("mine\nitem\n", False)
+    assert "stay as they are: f" in night.said
