@@ -290,6 +290,11 @@ class Game:
             for top, path in tops[: 1 + name.startswith("sub/")]:
                 for content, _ in saved_versions(str(top), path):
                     lost -= lines_in(content.decode("latin-1"))
+        if lost and self.noted("moved"):
+            # The person's `git stash` can delete a file that the driver stages at that moment.
+            self.story.append(f"  {lost} must be in `leopold diff`")
+            for index in range(1, self.items + 1):
+                lost -= lines_in(self.box.leopold("diff", index, "--plan", PLAN).stdout)
         assert not lost, f"{lost} cannot be brought back"
 
     def commit(self):
