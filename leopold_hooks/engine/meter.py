@@ -43,17 +43,20 @@ class Meter:
         return Halt(Stop.OUT_OF_MONEY, f"The budget of {cause}.")
 
     @contextmanager
-    def share(self, wait: Callable[[], None], costs_dollars: bool) -> Iterator[float | None]:
+    def share(
+        self, wait: Callable[[], None], costs_dollars: bool, wanted: float
+    ) -> Iterator[float | None]:
         """Set aside the dollars that one launch may spend. It must count them before it is over.
 
         A client gives its cost only at its end, so no two are promised the same dollar. `wait` is
-        called for as long as others hold all that is left.
+        called for as long as others hold all that is left. The share is an even one, or `wanted` if
+        that is more, as far as the money goes.
         """
         self.raise_if_spent()
         if self._settings.budget_usd is None or not costs_dollars:
             yield None
             return
-        while (share := self._take_share(self._settings.budget_usd)) is None:
+        while (share := self._take_share(self._settings.budget_usd, wanted)) is None:
             wait()
         try:
             yield share
@@ -61,13 +64,14 @@ class Meter:
             with self._lock:
                 self._shares.remove(share)
 
-    def _take_share(self, budget: float) -> float | None:
+    def _take_share(self, budget: float, wanted: float) -> float | None:
         with self._lock:
             self.raise_if_spent()
             free = budget - self.spent_usd - sum(self._shares)
             if free < _SMALLEST_SHARE:
                 return None
-            self._shares.append(min(free, max(budget / self._settings.parallel, _SMALLEST_SHARE)))
+            even = budget / self._settings.parallel
+            self._shares.append(min(free, max(even, wanted, _SMALLEST_SHARE)))
             return self._shares[-1]
 
     def raise_if_no_attempt_is_left(self) -> None:

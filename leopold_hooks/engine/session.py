@@ -182,8 +182,10 @@ class Session:
         launcher, settings = self._launcher, self._launcher.settings
         launcher.raise_if_stopped()
         read_only = {} if self._request.access == "write" else {READ_ONLY_VARIABLE: "1"}
+        # The client throws away the reply that passes its share, so too small a one gets nowhere.
+        wanted = 2 * (self._last.cost_usd or 0) if self._last.fault == "budget" else 0
         with (
-            launcher.meter.share(self._wait_for_share, self._client.reports_cost) as share,
+            launcher.meter.share(self._wait_for_share, self._client.reports_cost, wanted) as share,
             tempfile.TemporaryDirectory(prefix="leopold-") as scratch,
         ):
             request = replace(

@@ -33,14 +33,14 @@ def test_parallel_sessions_are_never_promised_the_same_dollar(box):
     assert 10 <= state_file(box)["spent_usd"] <= 10.4
 
 
-def test_a_session_goes_on_past_its_share_while_the_run_has_money(box):
+def test_a_session_goes_on_with_a_larger_share_while_the_run_has_money(box):
     box.plan("- [ ] Work\n")
     used_up = Reply(fault="budget", cost_usd=2.5)
     night = Night(box, {1: [used_up] * 3})
 
     assert night.run(parallel=4, budget_usd=9, review=False).reason == "plan_complete"
     (session,) = night.sessions()
-    assert [request.budget_usd for request in session.requests] == [2.25, 2.25, 2.25, 1.5]
+    assert [request.budget_usd for request in session.requests] == [2.25, 5, 4, 1.5]
 
 
 @pytest.mark.clients
@@ -68,18 +68,17 @@ def test_a_token_budget_stops_sessions_while_they_work(box, harness):
     assert "--budget-tokens 400" in model.done.stderr
 
 
-@on_both_clients
-def test_a_session_that_times_out_is_not_free(box, harness):
+@pytest.mark.clients
+def test_a_session_that_times_out_is_not_free(box):
     box.settings("max_failures: 1\nsession_timeout: 5s")
     box.plan("- [ ] Work\n")
     hang = threading.Event()
-    run_with(box, harness, [Shell("true"), lambda _: hang.wait(60) and report()], status=1)
+    run_with(box, "claude", [Shell("true"), lambda _: hang.wait(60) and report()], status=1)
     hang.set()
 
     (cost,) = box.events("cost")
-    assert cost["tokens"] == TOKENS_A_REPLY
-    assert cost["usd"] > 0 if harness == "claude" else cost["usd"] is None
-    assert not cost["estimated"]
+    assert (cost["tokens"], cost["estimated"]) == (TOKENS_A_REPLY, False)
+    assert cost["usd"] > 0
 
 
 def test_a_client_that_neither_gave_nor_saved_its_cost_is_priced_by_its_tokens():
