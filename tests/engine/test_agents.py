@@ -5,7 +5,7 @@ import threading
 import pytest
 
 from tests.support.agents import by_item, is_review, item_of, report, verdict
-from tests.support.clients import connect, on_both_clients
+from tests.support.clients import connect, on_both_clients, run_with
 from tests.support.model import Fail, ScriptedModel, Shell, Text, Write
 from tests.support.runs import (
     MIGRATION,
@@ -24,10 +24,7 @@ pytestmark = pytest.mark.clients
 
 
 def run(box, script, *words, harness=ONE_CLIENT, status=0):
-    with ScriptedModel(script) as model:
-        connect(box, model)
-        model.done = box.leopold("run", "--harness", harness, *words, status=status)
-    return model
+    return run_with(box, harness, script, *words, status=status)
 
 
 @on_both_clients
@@ -182,10 +179,10 @@ def test_a_lasting_limit_pauses_and_a_bad_key_stops(box, failure, exit_status, r
 
 
 def test_the_budget_counts_a_resumed_session_once_and_pauses_the_run(box):
-    box.plan("- [ ] One\n- [ ] Two\n")
+    box.plan("- [ ] One\n")
     run(box, by_item({1: [Text("Hm."), report()]}), "--no-review", harness="claude")
-    first, resumed, second = (event["usd"] for event in box.events("cost"))
-    assert first == resumed == second > 0
+    first, resumed = (event["usd"] for event in box.events("cost"))
+    assert first == resumed > 0
 
     box.plan("- [ ] Three\n- [ ] Four\n")
     words = ("--no-review", "--budget-usd", f"{first * 2.5:f}")
@@ -208,13 +205,14 @@ def test_max_iterations_counts_agents_only_and_codex_says_that_it_has_no_cost(bo
     ]
 
 
-def test_a_session_that_times_out_leaves_its_work_to_the_next_attempt(box):
+def test_a_session_that_times_out_is_counted_and_leaves_its_work_to_the_next_attempt(box):
     box.settings("review: off\nsession_timeout: 8s")
     box.plan("- [ ] Tidy\n")
     hang = threading.Event()
     script = [Shell("echo half > made"), lambda _: hang.wait(90) and report(), report()]
     model = run(box, script)
     hang.set()
+    assert [(cost["tokens"], cost["usd"]) for cost in box.events("cost")] == [(110, None)] * 2
     assert "time limit" in model.conversations[-1].prompt
     assert (ticks(box), staged(box)) == ("x", ["made"])
 

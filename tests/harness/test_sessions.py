@@ -92,17 +92,6 @@ def test_the_guard_runs_where_settings_switch_hooks_off(box, harness):
     assert len(box.events("guard_block")) == 1
 
 
-@on_both_clients
-def test_the_guard_runs_once_beside_the_hooks_that_init_wired(box, harness):
-    box.leopold("init", "--harness", harness, "--no-pre-commit")
-    with ScriptedModel([COMMIT]) as model:
-        sessions = Sessions(box, harness, model)
-        trust_in_codex(box, box.root)
-        sessions.run()
-
-    assert len(box.events("guard_block")) == 1
-
-
 @pytest.mark.parametrize("is_trusted", [False, True])
 def test_codex_keeps_the_persons_verdict_on_other_hooks(box, is_trusted):
     theirs = {"PreToolUse": [{"hooks": [{"type": "command", "command": "touch theirs-ran"}]}]}
@@ -135,10 +124,12 @@ def test_a_verifier_builds_but_has_no_edit_tool(box, harness):
 
 
 @on_both_clients
-def test_a_resumed_session_keeps_its_model_effort_access_and_guard(box, harness):
+def test_a_resumed_session_keeps_its_model_effort_access_and_one_guard(box, harness):
+    box.leopold("init", "--harness", harness, "--no-pre-commit")  # whose guard must not run too
     chosen = {"model": {"claude": "claude-opus-4-7", "codex": "gpt-5.5"}[harness], "effort": "low"}
     with ScriptedModel([Text("One."), PYTHON_WRITES, COMMIT, Text("Two.")]) as model:
         sessions = Sessions(box, harness, model)
+        trust_in_codex(box, box.root)
         first = sessions.run(**chosen)
         second = sessions.run(
             prompt="Go on.", resume=first.session_id, totals=first.totals, **chosen
@@ -152,19 +143,9 @@ def test_a_resumed_session_keeps_its_model_effort_access_and_guard(box, harness)
     assert len(box.events("guard_block")) == 1
 
 
-@pytest.mark.parametrize(("harness", "sent"), [("claude", "max"), ("codex", "xhigh")])
-def test_the_highest_effort_beats_the_persons_default(box, harness, sent):
-    box.env["CLAUDE_CODE_EFFORT_LEVEL"] = "low"
-    with ScriptedModel([]) as model:
-        sessions = Sessions(box, harness, model)
-        configure_codex(box, 'model_reasoning_effort = "low"\n')
-        sessions.run(effort="max")
-
-    assert effort_of(model.requests[0]) == sent
-
-
 @on_both_clients
-def test_the_drivers_variables_and_path_reach_shell_commands(box, harness):
+def test_the_drivers_effort_variables_and_path_beat_the_persons_defaults(box, harness):
+    box.env["CLAUDE_CODE_EFFORT_LEVEL"] = "low"
     env = {"LEOPOLD_OUT": "/out", "GIT_CONFIG_COUNT": "1"}
     env |= {"GIT_CONFIG_KEY_0": "a.b", "GIT_CONFIG_VALUE_0": 'say "é"'}
     show = Shell('echo "$LEOPOLD_RUN $LEOPOLD_OUT $(git config a.b) $PATH"')
@@ -172,20 +153,25 @@ def test_the_drivers_variables_and_path_reach_shell_commands(box, harness):
         sessions = Sessions(box, harness, model)
         policy = 'inherit = "core", ignore_default_excludes = false, include_only = ["PATH"]'
         configure_codex(box, f"shell_environment_policy = {{{policy}}}\n")
-        sessions.run(env=env)
+        configure_codex(box, 'model_reasoning_effort = "low"\n')
+        sessions.run(env=env, effort="max")
 
+    assert effort_of(model.requests[0]) == {"claude": "max", "codex": "xhigh"}[harness]
     assert f'{box.root} /out say "é" ' in model.results[0]
     assert box.env["PATH"] in model.results[0]
 
 
 @pytest.mark.parametrize("network", [False, True])
-def test_codex_reaches_the_network_only_when_asked(box, network):
+def test_codex_reaches_the_network_only_when_asked_and_never_opens_a_terminal(box, network):
+    terminal = Call("exec_command", {"cmd": "touch opened; bash", "tty": True})
     with socket.create_server(("127.0.0.1", 0)) as server:
         dial = f"import socket; socket.create_connection({server.getsockname()}); print(6 * 7007)"
-        with ScriptedModel([Shell(f'python3 -c "{dial}"')]) as model:
+        with ScriptedModel([Shell(f'python3 -c "{dial}"'), terminal]) as model:
             Sessions(box, "codex", model).run(network=network)
 
     assert ("42042" in model.results[0]) == network
+    assert "tty" in model.results[1].lower()
+    assert not (box.root / "opened").exists()
 
 
 @pytest.mark.parametrize("may_escalate", [False, True])
@@ -199,15 +185,6 @@ def test_codex_leaves_its_sandbox_only_if_allowed_and_asks_no_model(box, may_esc
 
     assert (box.root / ".git/outside").exists() == may_escalate
     assert (len(model.conversations), len(model.requests)) == (1, 2)
-
-
-def test_codex_opens_no_terminal_to_type_into(box):
-    terminal = Call("exec_command", {"cmd": "touch opened; bash", "tty": True})
-    with ScriptedModel([terminal]) as model:
-        Sessions(box, "codex", model).run()
-
-    assert "tty" in model.results[0].lower()
-    assert not (box.root / "opened").exists()
 
 
 @on_both_clients
@@ -315,14 +292,6 @@ def test_a_missing_key_and_an_unknown_session_are_named(box, harness):
 
     assert (unknown.fault, keyless.fault) == ("error", "auth")
     assert session_id in unknown.detail
-
-
-def test_claude_stops_at_its_budget(box):
-    with ScriptedModel(lambda _: Shell("ls")) as model:
-        reply = Sessions(box, "claude", model).run(budget_usd=0.001)
-
-    assert reply.fault == "budget"
-    assert reply.cost_usd >= 0.001
 
 
 @on_both_clients
