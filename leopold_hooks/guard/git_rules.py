@@ -45,6 +45,7 @@ class GitRules:
         self._protection = protection
         self._world = World()
         self._takes_snapshots = False
+        self._searched: set[tuple[int, str]] = set()
         self._root = policy.project.root if policy.project else work_tree_top(cwd)
         self._vital = vital_folders(self._root)
 
@@ -85,9 +86,14 @@ class GitRules:
                 return refuse_unsaved(deleted.get(path, ""), losses)
         return None
 
-    def found_for(self, command: Command, commands: list[Command]) -> list[Write] | None:
+    def found_for(self, command: Command, commands: list[Command]) -> list[Write]:
+        """Once for each `find`, although each of its starting points makes a command."""
         from leopold_hooks.guard.finding import found_for
 
+        finders = sum(each.program == "find" for each in commands[: commands.index(command)])
+        if (finders, command.source) in self._searched:
+            return []
+        self._searched.add((finders, command.source))
         return found_for(command, commands, work_tree_top(self._root) if self._root else "")
 
     @property
@@ -149,7 +155,8 @@ class GitRules:
                 if any(policy.is_locked for policy in self._policies(git)):
                     return refuse("unlock", source, "switch off git's hooks")
             case effects.REMOVE:
-                self.folders += [effect.detail] * os.path.isfile(f"{effect.detail}/.git")
+                if os.path.isfile(f"{effect.detail}/.git"):
+                    self.folders.append(effect.detail)
                 write = Write(effect.detail, is_deep=True)
                 return self._protection.refusal(write, source, "remove")
         return None

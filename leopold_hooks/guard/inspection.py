@@ -158,8 +158,7 @@ class _Inspection:
         if any(write.deletes for write in writes) and any(
             c.program == "find" for c in self.commands
         ):
-            found = self._git.found_for(command, self.commands)
-            writes = writes if found is None else [*writes, *found]
+            writes = [*writes, *self._git.found_for(command, self.commands)]
         self._stakes.see(command, writes)
         weighty = [w for w in writes if w.deletes and (w.is_deep or ".git" in w.path)]
         return self._git.judge_deletion(command, *weighty) if weighty else None

@@ -39,12 +39,10 @@ _WRITERS = {
     "rsync": ("e,rsh= exclude= include=", _LAST),
     "scp": ("c= F= i= J= l= o= P= S=", _LAST),
     "setfacl": ("m,modify= x,remove= set=", _ALL),
-    "shred": ("n= s=", _ALL),
     "sponge": ("", _ALL),
     "tee": ("", _ALL),
     "touch": ("d,date= r,reference= t=", _ALL),
     "truncate": ("s,size= r,reference=", _ALL),
-    "unlink": ("", _ALL),
     "vi": ("c=", _ALL),
     "vim": ("c=", _ALL),
     "xz": ("", _ALL),
@@ -76,7 +74,8 @@ _ONLY_PRINTS = {
 _GIT = "output= e,edit b,branch= o,origin= c,config= j,jobs= depth= filter= reference= template="
 _COMPILERS = ("cc", "clang", "g++", "gcc", "go", "rustc")
 _COPIERS = ("cp", "install", "ln", "mv", "rsync")
-_REMOVERS = ("rm", "rimraf", "trash", "trash-put")
+_TREE_REMOVERS = ("rimraf", "trash", "trash-put")
+_REMOVERS = ("rm", "unlink", *_TREE_REMOVERS)
 _WILDCARD = r"(\*\*|\*|\?|\[[!^]?\]?[^]]*\])"
 _LITERAL = r"""\((?:os\.path\.expanduser\()?['"]([~/.][^'"\n]{0,300})['"]\)?"""
 _WRITING_CALL = (
@@ -153,7 +152,11 @@ def writes_of(command: Command) -> list[Write]:
     program, arguments = command.program, command.words[1:]
     if program in _REMOVERS:
         options = Options("r,R,recursive", arguments)
-        return _removals(command, options.operands, options.has("recursive") or program != "rm")
+        is_deep = options.has("recursive") or program in _TREE_REMOVERS
+        return _removals(command, options.operands, is_deep)
+    if program == "shred":  # unlike `rm`, it follows a symlink
+        words = [w for w in Options("n= s=", arguments).operands if not w.startswith(NOT_FILES)]
+        return [Write(real_path(command.cwd, word), deletes=True) for word in words]
     if program in _ONLY_PRINTS and Options("e=", arguments).has(*_ONLY_PRINTS[program].split()):
         return []
     if program in _WRITERS:
@@ -195,7 +198,7 @@ def writes_of_inline_code(command: Command) -> list[Write]:
 
 
 def takes_paths(program: str) -> bool:
-    return program in (*_REMOVERS, *_WRITERS, *_EDITORS, "tar")
+    return program in (*_REMOVERS, *_WRITERS, *_EDITORS, "shred", "tar")
 
 
 def _edited(program: str, options: Options) -> list[str]:

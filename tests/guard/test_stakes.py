@@ -4,6 +4,7 @@ import pytest
 
 from leopold_hooks.git.snapshot import files
 from leopold_hooks.git.snapshot.missed import missed_snapshots
+from leopold_hooks.guard import finding
 from leopold_hooks.guard.enforce import enforce_call, enforce_command
 from leopold_hooks.guard.judge import judge_command
 from leopold_hooks.harness.payloads import ToolCall
@@ -53,6 +54,9 @@ def test_find_is_judged_by_what_it_finds(box, rule):
         "find . ! -type d | xargs rm",
         "rm $(find . -type f -size -99M)",
         "rm src/notes.json; rm -rf .git/leopold",
+        "find . -type f -exec unlink {} ';'",
+        "find . -type f -exec shred -u {} +",
+        "find . -type f -printf %p -fprint log -fls log -fprintf log %p -delete",
     ]
     passing = [
         "find . -type f -not -path './.git/*' -not -path './.leopold/*' -delete",
@@ -69,11 +73,32 @@ def test_find_is_judged_by_what_it_finds(box, rule):
     assert files_in(box.root) == before
 
 
+def test_asking_find_changes_nothing(box, rule, monkeypatch):
+    box.write("bin/find", "#!/bin/sh\ntouch ran").chmod(0o755)
+    box.write("-delete", "")
+    monkeypatch.setenv("PATH", f"{box.root}/bin", prepend=":")
+    before = files_in(box.root)
+    for line in ("find bin ?delete -name x | xargs rm", "find bin -fprint out -ok rm {} ';'"):
+        assert rule(line) == ""
+    assert files_in(box.root) == before
+
+
+def test_asking_find_is_bounded_by_names_and_a_hang_is_a_refusal(box, project, rule, monkeypatch):
+    sh(box, "mkdir d; touch d/1 d/2 d/3")
+    monkeypatch.setattr(finding, "_MOST_NAMES", 5)
+    assert len(judge_command("find d -type f -delete", project.root, project).stakes.deleted) == 2
+    box.write("bin/find", "#!/bin/sh\nexec sleep 60").chmod(0o755)
+    monkeypatch.setattr(finding.shutil, "which", lambda *_, **__: f"{box.root}/bin/find")
+    monkeypatch.setattr(finding, "_PATIENCE", 0)
+    assert rule("find d -type f -delete") == "limit"
+
+
 def test_what_a_stash_gives_back_is_work_again(box, rule):
     sh(box, "echo a >other; git add -A; git commit -qm Other; echo mine >>README.md; git stash -q")
     refused = [
         "git stash pop; git reset --hard",
         "git stash pop && git checkout -- README.md",
+        "git stash branch topic; git reset --hard",
         "git stash apply; git stash drop; git restore .",
         "git stash apply; git reset --hard; git stash drop",
     ]

@@ -26,8 +26,8 @@ def stash(options: Options, git: Forecast) -> None:
     elif action in ("push", "save") and git.can_look and not git.made:
         paths = options.operands[options.dashes != 0 :] if action == "push" else []
         _save(options, paths or EVERYTHING, git)
-    elif action in ("apply", "pop", "drop") and git.may_lose_work():
-        position = _position(options.operand(1, "0"), git)
+    elif action in ("apply", "pop", "branch", "drop") and git.may_lose_work():
+        position = _position(options.operand(2 if action == "branch" else 1, "0"), git)
         if position is None:
             git.note(RISK)
             if action == "drop" and UNKNOWN in options.operand(1):
