@@ -6,14 +6,14 @@ import time
 import unicodedata
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
-from leopold_hooks.decisions.ask import ask
-from leopold_hooks.decisions.record import record
-from leopold_hooks.decisions.result import Result
 from leopold_hooks.git.run import GitError, GitTimeoutError, git
 from leopold_hooks.store.catalogs import ROUTING, decisions_folder, has_catalog
 from leopold_hooks.store.project import Project
+
+if TYPE_CHECKING:
+    from leopold_hooks.decisions.result import Result
 
 LEVELS = ("low", "medium", "high", "xhigh", "max")
 _PATH = re.compile(r"[/\\]|\.\w")
@@ -119,7 +119,7 @@ def _reference_counts(root: str, files: list[str]) -> dict[str, int]:
     return counts
 
 
-def _moves(result: Result[Effort]) -> dict[str, str | bool]:
+def _moves(result: "Result[Effort]") -> dict[str, str | bool]:
     """The new value for each answer that moves the verdict. Lowering scrutiny has its own bar."""
     level, critical = result.fallback.level, result.fallback.critical
     moves: dict[str, str | bool] = {}
@@ -160,6 +160,9 @@ def route_effort(project: Project, item_text: str, charter: str) -> Effort:
         "references": _reference_counts(project.root, files),
         "charter_excerpt": charter[:_CHARTER_EXCERPT],
     }
+    from leopold_hooks.decisions.ask import ask  # slow to load, and most projects ask no model
+    from leopold_hooks.decisions.record import record
+
     result = ask(decisions_folder(project), ROUTING, _QUESTIONS, state, fallback=by_keywords)
     moves = _moves(result)
     record(project, ROUTING, result, item_text, acted=moves)

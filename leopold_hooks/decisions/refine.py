@@ -7,12 +7,13 @@ on a confident answer, and none goes if the provider fails.
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 from itertools import combinations
+from typing import TYPE_CHECKING
 
-from leopold_hooks.decisions.ask import ask
-from leopold_hooks.decisions.record import record
-from leopold_hooks.decisions.result import Result
 from leopold_hooks.store.catalogs import REVIEW, decisions_folder, has_catalog
 from leopold_hooks.store.project import Project
+
+if TYPE_CHECKING:
+    from leopold_hooks.decisions.result import Result
 
 _MOST_ASKED_ABOUT = 10  # pairs grow with the square; blockers past these stay as they are
 
@@ -52,6 +53,9 @@ def refine_blockers(project: Project, blockers: list[Blocker]) -> list[Blocker]:
     panel = _without_repeats(blockers)
     if not has_catalog(project, REVIEW):
         return panel
+    from leopold_hooks.decisions.ask import ask  # slow to load, and most projects ask no model
+    from leopold_hooks.decisions.record import record
+
     asked: list[tuple[_Doubt, Result[list[Blocker]]]] = []
     gone: dict[Blocker, _Doubt] = {}
     for doubt in _doubts(panel[:_MOST_ASKED_ABOUT]):
