@@ -15,7 +15,7 @@ from leopold_hooks.proposals.planner import (
     propose_steps,
     steps_from_file,
 )
-from leopold_hooks.proposals.wording import preview_lines
+from leopold_hooks.proposals.preview import preview_lines
 from leopold_hooks.store.plan_file import read_plan_text
 from leopold_hooks.store.project import require_project
 from leopold_hooks.store.run_folder import plan_name
