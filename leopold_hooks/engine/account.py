@@ -216,9 +216,9 @@ class Account:
             self._last_plan, self._is_in_run = event.word("plan") or DEFAULT_PLAN, True
         # Between runs, the person's answers and refusals under their own lock concern any plan.
         if self._last_plan == self.plan or (not self._is_in_run and name != "stop"):
-            self._add_to_run(event)
-            self._add_refusal(event)
-            self._add_to_item(event)
+            self._add_to_run(name, event)
+            self._add_refusal(name, event)
+            self._add_to_item(name, event)
         if name == "stop":
             self._is_in_run = False
 
@@ -232,11 +232,15 @@ class Account:
         is_reopened = found.has_ended and record.state == "open"
         return ItemAccount(spend=found.spend) if is_reopened else found
 
+    def _item(self, key: str) -> ItemAccount:
+        return self._items.get(key) or self._items.setdefault(key, ItemAccount())
+
     def _keyless_name(self, board: Board, item: Item) -> str:
-        by_index = self._keyless.get(item.text)
-        if by_index and sum(other.text == item.text for other in board.items) == 1:
-            return next(reversed(by_index.values()))  # it may have been renumbered
-        return (by_index or {}).get(item.index, "")
+        by_index = self._keyless.get(item.text, {})
+        latest = next(reversed(by_index), item.index)
+        if latest != item.index and sum(other.text == item.text for other in board.items) == 1:
+            return by_index[latest]  # it has been renumbered
+        return by_index.get(item.index, "")
 
     def _key_in(self, event: Logged) -> str:
         """The key of the item that an event is about, or a name that stands in for it."""
@@ -253,9 +257,9 @@ class Account:
             self._keys[index] = by_index[index] = f"{index} {text}"
         return self._keys.get(index, "")
 
-    def _add_to_run(self, event: Logged) -> None:
+    def _add_to_run(self, name: str, event: Logged) -> None:
         run = self.run
-        match event.word("event"):
+        match name:
             case "run_start":
                 self.run = RunAccount(run.number + 1, event.line("provider"), event.time)
                 self._keys.clear()
@@ -274,10 +278,10 @@ class Account:
             case "cost" if "index" not in event:
                 self._unclaimed_costs.append(event)
 
-    def _add_to_item(self, event: Logged) -> None:
+    def _add_to_item(self, name: str, event: Logged) -> None:
         if not (key := self._key_in(event)):
             return
-        item, name = self._items.setdefault(key, ItemAccount()), event.word("event")
+        item = self._item(key)
         if name == "item_start":
             if item.has_ended:
                 item = self._items[key] = ItemAccount(spend=item.spend)
@@ -288,8 +292,8 @@ class Account:
         if (note := _unstaged(event)) and note not in item.unstaged:
             item.unstaged.append(note)
 
-    def _add_refusal(self, event: Logged) -> None:
-        match event.word("event"):
+    def _add_refusal(self, name: str, event: Logged) -> None:
+        match name:
             case "guard_block":
                 self._refuse(event, event.line("rule") or "guard")
             case "decision_denied":
@@ -325,7 +329,7 @@ class Account:
         self.run.refusal_count += self._is_in_run
         held = self.run.held
         if refusal.key:
-            item = self._items.setdefault(refusal.key, ItemAccount())
+            item = self._item(refusal.key)
             item.refusals = [*item.refusals, refusal][-_NOTES_KEPT:]
             held = item.held
         if rule == HELD:

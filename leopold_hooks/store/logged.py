@@ -1,8 +1,9 @@
 """Reads a logged row so that it can be shown. Older releases and other tools write the log too."""
 
 import os
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from datetime import datetime
+from functools import lru_cache
 
 from leopold_hooks.parsing.secrets import mask_secrets, masked_excerpt, secret_values
 from leopold_hooks.parsing.text import one_line
@@ -10,18 +11,23 @@ from leopold_hooks.parsing.text import one_line
 _LARGEST = 2**53
 
 
-def known_secrets() -> list[str]:
-    return secret_values(os.environ)
+def known_secrets() -> tuple[str, ...]:
+    return tuple(secret_values(os.environ))
 
 
 def masked(text: str) -> str:
     return mask_secrets(text, known_secrets())
 
 
+@lru_cache(maxsize=256)  # a log repeats its rules, reasons and commands
+def _masked_line(text: str, known: tuple[str, ...]) -> str:
+    return one_line(masked_excerpt(text, known))
+
+
 class Logged:
     """A field of the wrong type reads as empty, and text comes with its credentials masked."""
 
-    def __init__(self, row: Mapping[str, object], known: Collection[str] = ()) -> None:
+    def __init__(self, row: Mapping[str, object], known: tuple[str, ...] = ()) -> None:
         self._row = row
         self._known = known
 
@@ -70,4 +76,4 @@ class Logged:
         return values if isinstance(values, list) else []
 
     def _as_line(self, value: object) -> str:
-        return one_line(masked_excerpt(value, self._known)) if isinstance(value, str) else ""
+        return _masked_line(value, self._known) if isinstance(value, str) else ""
