@@ -8,6 +8,7 @@ from rich.spinner import Spinner
 from rich.text import Text
 
 from leopold_hooks.parsing.text import one_line, split_lines
+from leopold_hooks.store.logged import masked
 
 
 class Progress(Protocol):
@@ -32,7 +33,7 @@ class Transcript:
 
 
 def _printable(line: str) -> str:
-    return " " * (len(line) - len(line.lstrip(" "))) + one_line(line)
+    return " " * (len(line) - len(line.lstrip(" "))) + one_line(masked(line))
 
 
 class Terminal:

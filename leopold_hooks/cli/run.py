@@ -18,6 +18,7 @@ from leopold_hooks.parsing.ranges import as_ranges, read_ranges
 from leopold_hooks.parsing.settings import Settings
 from leopold_hooks.parsing.text import one_line
 from leopold_hooks.progress import Terminal
+from leopold_hooks.store.logged import masked
 from leopold_hooks.store.project import Project
 from leopold_hooks.store.run_folder import is_task_plan
 from leopold_hooks.store.settings import file_settings, load_settings
@@ -180,5 +181,5 @@ def command(
     print_status(run_status(board))
     if branch:
         click.echo(f"The work is on the branch {branch.name}, in {branch.project.root}")
-    click.echo(one_line(message), err=bool(end.exit_status))
+    click.echo(one_line(masked(message)), err=bool(end.exit_status))
     return end.exit_status

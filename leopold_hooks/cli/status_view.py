@@ -32,7 +32,7 @@ _REASON_WIDTH = 240
 
 def _shortened(item: ItemStatus) -> str:
     """A summary may be long. Its end stays, since routes and patches are named there."""
-    reason, half = one_line(masked(item.reason)), _REASON_WIDTH // 2
+    reason, half = one_line(item.reason), _REASON_WIDTH // 2
     if item.state is Status.OPEN or len(reason) <= _REASON_WIDTH:
         return reason
     return f"{reason[:half]} … {reason[-half:]}"

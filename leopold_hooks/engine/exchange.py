@@ -18,10 +18,10 @@ from leopold_hooks.engine.run import Run, wait_for_person
 from leopold_hooks.engine.settle import routes_taken
 from leopold_hooks.graph.outcomes import owed_keys
 from leopold_hooks.parsing.replies import StatusBlock, read_decision, read_report
-from leopold_hooks.parsing.secrets import mask_secrets
 from leopold_hooks.parsing.text import name_files, one_line
 from leopold_hooks.prompt_text import bullets, fenced, paragraphs, template
 from leopold_hooks.store.decision_log import log_decision
+from leopold_hooks.store.logged import masked
 from leopold_hooks.store.settings import brief_text
 
 _MAX_QUESTIONS = 3
@@ -101,8 +101,9 @@ class Exchange:
     def hear(self, reply: str) -> str | Ending:
         """What to say next, or how the item ends."""
         turn = self.turn
-        turn.decision = read_decision(reply) or turn.decision
-        report = read_report(reply) or read_report(turn.standing_reply)
+        decision = {name: masked(text) for name, text in read_decision(reply).items()}
+        turn.decision = decision or turn.decision
+        report = _masked_report(reply) or _masked_report(turn.standing_reply)
         prose = report.prose if report else reply.strip()
         # A later "Mended it." must not take the place of the output that other items read.
         if not (turn.is_reminded and turn.prose) and prose not in turn.prose:
@@ -156,7 +157,7 @@ class Exchange:
             self._board.log(event, item=item.text, index=item.index, key=self._job.key, **facts)
         elif not (ok or blocked):
             signals = {}  # they came with a claim of success that did not hold
-        output = paragraphs(turn.prose, "" if summary in turn.prose else summary)
+        output = paragraphs(turn.prose, "" if summary in masked(turn.prose) else summary)
         return Ending(ok, summary, output, signals, blocked, turn.findings)
 
     def _remind(self, lack: str) -> str | Ending:
@@ -246,7 +247,7 @@ class Exchange:
         if self._item.traits.asks_person:
             self._record_decision(self._item.text, report)
         job = self._job
-        subject = one_line(mask_secrets(self.turn.subject), 200) or job.earlier.subject
+        subject = one_line(self.turn.subject, 200) or job.earlier.subject
         job.earlier = replace(job.earlier, subject=subject)
         if job.earlier.left_red:
             self._run.checks.excuse(job, job.earlier.left_red)
@@ -259,6 +260,18 @@ class Exchange:
             promotion, progress = self._run.settings.promotion, self._run.progress
             take_amendments(self._board, self._item, self.turn.prose, promotion, progress)
         return ending
+
+
+def _masked_report(reply: str) -> StatusBlock | None:
+    """What is stored for the person is masked at once: by morning the variables may be gone."""
+    report = read_report(reply)
+    return report and replace(
+        report,
+        summary=masked(report.summary),
+        whole_summary=masked(report.whole_summary),
+        question=masked(report.question),
+        subject=masked(report.subject),
+    )
 
 
 def _mend(prompt: str, faults: str) -> str:

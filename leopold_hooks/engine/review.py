@@ -12,10 +12,11 @@ from leopold_hooks.engine.session import Launcher, Session, SessionError
 from leopold_hooks.engine.stops import Halt, Stop
 from leopold_hooks.harness.session import Access, Request
 from leopold_hooks.parsing.replies import json_objects
-from leopold_hooks.parsing.secrets import mask_secrets
+from leopold_hooks.parsing.secrets import mask_known
 from leopold_hooks.parsing.text import one_line
 from leopold_hooks.prompt_text import bullets, paragraphs, section, template
 from leopold_hooks.store.activity import ActivityLog
+from leopold_hooks.store.logged import known_secrets, masked
 from leopold_hooks.store.state import ALLOW_COMMIT, has_token
 
 _FINDING = {
@@ -48,7 +49,9 @@ class Verdict:
 
 
 def _worded(finding: Blocker) -> str:
-    return f"{finding.file}: {finding.issue}" if finding.file else finding.issue
+    """The worker must mend it, so what only looks like a credential stays."""
+    words = f"{finding.file}: {finding.issue}" if finding.file else finding.issue
+    return mask_known(words, known_secrets())
 
 
 def read_verdict(reply: str) -> Verdict | None:
@@ -64,7 +67,7 @@ def read_verdict(reply: str) -> Verdict | None:
         group.append(Blocker(finding.get("file") or "", finding["issue"]))
     if not (blockers or verdict["ok"]):
         blockers = [Blocker("", summary or "The reviewer refused, and gave no reason.")]
-    return Verdict(blockers, summary, [_worded(remark) for remark in remarks])
+    return Verdict(blockers, masked(summary), [_worded(remark) for remark in remarks])
 
 
 def judging_session(
@@ -146,7 +149,7 @@ class Reviewer:
             if verdict := read_verdict(reply):
                 return verdict
             prompt = template("review-again")
-        said = one_line(mask_secrets(reply), 200)
+        said = one_line(masked(reply), 200)
         raise self._halt(f'gave no verdict on {job.task} that can be read. It said: "{said}"')
 
     def _halt(self, fault: str) -> Halt:

@@ -18,12 +18,12 @@ from leopold_hooks.git.hooks.rewrite import driver_environment
 from leopold_hooks.harness.clients import find_client
 from leopold_hooks.harness.session import Client, Reader, Reply, Request, Standing, read_new_events
 from leopold_hooks.parsing.replies import read_report
-from leopold_hooks.parsing.secrets import mask_secrets
 from leopold_hooks.parsing.settings import Settings
 from leopold_hooks.parsing.text import one_line
 from leopold_hooks.progress import Progress
 from leopold_hooks.prompt_text import template
 from leopold_hooks.store.activity import ActivityLog, masked_ends
+from leopold_hooks.store.logged import masked
 from leopold_hooks.store.project import RUN_VARIABLE
 from leopold_hooks.store.run_folder import read_excerpt
 from leopold_hooks.store.state import READ_ONLY_VARIABLE
@@ -204,7 +204,7 @@ class Session:
             reply = self._launch(request)
         if reply.fault == "budget" and (settings.parallel == 1 or not reply.cost_usd):
             raise launcher.meter.out_of_money()
-        return replace(reply, detail=one_line(mask_secrets(reply.detail), 500))
+        return replace(reply, detail=one_line(masked(reply.detail), 500))
 
     def _wait_for_share(self) -> None:
         self._launcher.progress.show(self._task, "other items hold the rest of the budget")

@@ -18,8 +18,8 @@ from leopold_hooks.git.trees import ABSENT, Change, staged_entries
 from leopold_hooks.graph.outcomes import matching_routes
 from leopold_hooks.graph.route import Status
 from leopold_hooks.parsing.plan.model import EXIT, Item, Route
-from leopold_hooks.parsing.secrets import mask_secrets
 from leopold_hooks.parsing.text import name_files, one_line
+from leopold_hooks.store.logged import masked
 from leopold_hooks.store.records import ItemRecord
 
 _SUMMARY_WIDTH = 4000
@@ -107,7 +107,7 @@ class Settler:
         routes = routes_taken(board, item, replace(ending, signals=signals | own_exit))
         record = board.with_routes(record, routes).ended(
             ok=ending.ok,
-            summary=one_line(mask_secrets(ending.summary), _SUMMARY_WIDTH),
+            summary=one_line(masked(ending.summary), _SUMMARY_WIDTH),
             signals=signals,
             findings=ending.findings,
             changes=self._saved.save(changes),

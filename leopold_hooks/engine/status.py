@@ -16,6 +16,7 @@ from leopold_hooks.graph.validate import validate
 from leopold_hooks.lock import live_driver
 from leopold_hooks.parsing.plan.model import Item
 from leopold_hooks.parsing.ranges import as_ranges
+from leopold_hooks.store.logged import masked
 from leopold_hooks.store.project import Project
 from leopold_hooks.store.proposals import waiting_proposals
 from leopold_hooks.store.run_folder import DEFAULT_PLAN, is_task_plan
@@ -119,7 +120,9 @@ def _reason(board: Board, item: Item) -> str:
 def item_statuses(board: Board) -> list[ItemStatus]:
     status = board.routing.status
     return [
-        ItemStatus(item.index, item.kind, title(item), status[item.index], _reason(board, item))
+        ItemStatus(
+            item.index, item.kind, title(item), status[item.index], masked(_reason(board, item))
+        )
         for item in board.items
     ]
 

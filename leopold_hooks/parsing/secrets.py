@@ -28,6 +28,8 @@ _QUOTED = (
 )
 _BARE = r"""(?![$=])(?:\\[^"\n]|[^\s;&|<>()'"`\\])++"""
 _VALUE = rf"(?:{_QUOTED}(?!\w)|{_BARE})"
+# How code sorts: `key=len`, `key=lambda row: …`, `key=itemgetter(1)`.
+_SORT_KEY = r"(?<![^\s(`])key=(?:(?:len|abs|int|str|lambda)\b(?![-+/=])|[a-z_.]{1,40}+[()])"
 _ARGUMENTS = r"[^\n;&|]{0,300}?"
 _TAKES_DASH_P = r"sshpass|(?:docker|podman|az|oc|helm registry) login|mongo(?:sh|dump|restore)?"
 _READS_A_PASSWORD = r"sudo -S|chpasswd|--password-stdin|--with-token"
@@ -61,7 +63,7 @@ _RULES = {
         (r"(?i:cookie: )", r"""[^\s'"]++(?:(?<=;) [\w.-]{1,64}=[^\s'"]++)*+"""),
     ],
     _NAME_HINTS: [
-        (rf"(?i:{_NAME})(?:=| = )", _VALUE),
+        (rf"(?!{_SORT_KEY})(?i:{_NAME})(?:=| = )", _VALUE),
         (r"(?:PASSWORD|SECRET|TOKEN|API_KEY)_[A-Z0-9_]{1,40}+(?<!_FILE)(?<!_PATH)=", _VALUE),
         (rf"(?i:{_PASSWORD}|{_CREDENTIAL})\\?['\"]: ?", _QUOTED),
         (rf"(?i:pass(?:word|wd|phrase)|senha|[_-](?:{_CREDENTIAL})|api[_-]?key): ", _VALUE),
@@ -94,15 +96,18 @@ _RULES = {
 }
 
 
-def _has_hint(text: str, hints: str) -> bool:
-    folded = text.casefold()
-    return any(hint in folded for hint in hints.split("|"))
+_GROUP_OF_HINT = {hint: group for group in _RULES for hint in group.split("|")}
+
+
+def _hinted_groups(text: str) -> list[str]:
+    hints = filter(text.casefold().__contains__, _GROUP_OF_HINT)
+    return list(dict.fromkeys(map(_GROUP_OF_HINT.__getitem__, hints)))
 
 
 def _names_a_secret(name: str) -> bool:
     if name in ("PWD", "OLDPWD"):  # every shell sets these, and they would cost the compiling
         return False
-    return _has_hint(name, _NAME_HINTS) and re.search(rf"(?i:{_NAME})$", name) is not None
+    return _NAME_HINTS in _hinted_groups(name) and re.search(rf"(?i:{_NAME})$", name) is not None
 
 
 def secret_values(environment: Mapping[str, str]) -> list[str]:
@@ -124,8 +129,8 @@ def mask_secrets(text: str, known: Collection[str] = (), *, is_code: bool = Fals
     In code, a value without quotes is an expression, as in `key=len`.
     """
     text = mask_known(text, known)
-    for hints, rules in _RULES.items():
-        for lead, secret in rules if _has_hint(text, hints) else ():
+    for group in _hinted_groups(text):
+        for lead, secret in _RULES[group]:
             value = _QUOTED if is_code and secret == _VALUE else secret
             text = re.sub(f"({lead})(?:{value})", rf"\1{MASK}", text)
     return text

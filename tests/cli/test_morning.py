@@ -196,3 +196,17 @@ def test_before_any_run_each_says_so(box):
     assert "No changes" in box.leopold("diff").stderr
     box.plan("Only prose.\n")
     assert box.leopold("status").stdout.startswith("Next: The plan has no task.")
+
+
+def test_a_secret_of_the_nights_variables_is_masked_in_a_morning_without_them(box, monkeypatch):
+    secret = "plain-words-only"
+    box.plan("- [ ] One\n- [ ] @human Choose\n")
+    said = report(summary=f"Used {secret}", subject=f"Use {secret}")
+    night = Night(box, {1: [turn(said, files={"a": "a"})], 2: [said]}, [verdict(f"{secret} shows")])
+    monkeypatch.setenv("DEPLOY_TOKEN", secret)
+    night.run()
+    monkeypatch.delenv("DEPLOY_TOKEN")
+    box.leopold("commit")
+    views = [("status", "--json"), ("show", "1"), ("report",)]
+    for text in (night.said, box.git("log"), *(box.leopold(*view).stdout for view in views)):
+        assert "Use" in text and secret not in text
