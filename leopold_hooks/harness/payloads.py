@@ -1,10 +1,10 @@
 """What the clients send to a hook about a tool call, and the replies that they accept."""
 
-import json
 import os
 
 from leopold_hooks.errors import InputError
 from leopold_hooks.harness.registry import of_any_client
+from leopold_hooks.parsing.quick_json import loads
 
 SHELL_TOOLS = of_any_client("shell_tools")
 EDIT_TOOLS = of_any_client("edit_tools")
@@ -51,7 +51,7 @@ class ToolCall:
 def read_call(data: bytes) -> ToolCall:
     """Reads the input of PreToolUse or PermissionRequest. Raises `InputError` if it is neither."""
     try:
-        payload = json.loads(data)
+        payload = loads(data)
     except (ValueError, RecursionError):
         raise InputError("the hook's input is not JSON") from None
     # Copilot CLI spells its PermissionRequest in camel case, and Cursor has conversations.
@@ -142,9 +142,15 @@ def patched_paths(patch: str) -> tuple[str, ...]:
     )
 
 
+def _dumps(reply: object) -> str:
+    import json  # a call that passes gets no reply, and does without it
+
+    return json.dumps(reply)
+
+
 def _reply(event: str, **fields: object) -> str:
     # Codex ignores a reply with any key that it does not know.
-    return json.dumps({"hookSpecificOutput": {"hookEventName": event, **fields}})
+    return _dumps({"hookSpecificOutput": {"hookEventName": event, **fields}})
 
 
 def deny_tool_use(reason: str) -> str:
@@ -154,17 +160,17 @@ def deny_tool_use(reason: str) -> str:
 
 def tell_person(message: str) -> str:
     """A warning that the client shows to the person. It decides nothing about the call."""
-    return json.dumps({"systemMessage": message})
+    return _dumps({"systemMessage": message})
 
 
 def permission_reply(data: bytes, refusal: str | None) -> str:
     """Allows or refuses the request in `data`. Copilot CLI takes the decision bare."""
     decision = {"behavior": "deny", "message": refusal} if refusal else {"behavior": "allow"}
     try:
-        is_bare = _value(json.loads(data), "toolName") is not None
+        is_bare = _value(loads(data), "toolName") is not None
     except (ValueError, RecursionError):
         is_bare = False
-    return json.dumps(decision) if is_bare else _reply("PermissionRequest", decision=decision)
+    return _dumps(decision) if is_bare else _reply("PermissionRequest", decision=decision)
 
 
 def is_escalation(call: ToolCall, data: bytes) -> bool:
@@ -177,6 +183,6 @@ def is_escalation(call: ToolCall, data: bytes) -> bool:
 
 def claude_arguments(data: bytes) -> "dict[str, object] | None":
     """The tool's whole input. `None` if the call is from Codex, which alone sends `turn_id`."""
-    payload = json.loads(data)
+    payload = loads(data)
     arguments = payload.get("tool_input")
     return None if "turn_id" in payload else arguments if isinstance(arguments, dict) else {}

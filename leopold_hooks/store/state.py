@@ -3,9 +3,9 @@
 The guard loads this, so writing is imported late.
 """
 
-import json
 import os
 
+from leopold_hooks.parsing.quick_json import loads
 from leopold_hooks.store.project import RUN_VARIABLE, Project
 
 TYPE_CHECKING = False
@@ -69,7 +69,7 @@ class State:
         self.is_readable = True
         try:
             with open(project.path(STATE), "rb") as file:
-                fields = json.loads(file.read())
+                fields = loads(file.read())
             if not (isinstance(fields, dict) and isinstance(fields.get("active", False), bool)):
                 raise ValueError("not a state")
             self._fields, is_active = fields, fields.get("active", False)

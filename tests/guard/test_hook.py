@@ -14,7 +14,7 @@ HEAVY = {
     *("requests", "rich", "shlex", "shutil", "subprocess", "tempfile", "typing", "yaml"),
 }
 LIST_LOADED = """
-import json, os, sys
+import os, sys
 before = set(sys.modules)
 from leopold_hooks.entry.guard import reply_to
 assert reply_to(sys.stdin.buffer.read()) == ""
@@ -26,7 +26,7 @@ def test_a_read_only_command_loads_nothing_heavy(box, locked):
     call = {"tool_name": "Bash", "tool_input": {"command": "cd . && git status -s | head -5"}}
     loaded = box.run(sys.executable, "-c", LIST_LOADED, stdin=json.dumps(call)).stdout.split()
     assert "leopold_hooks.entry.guard" in loaded
-    assert not HEAVY & set(loaded)
+    assert not {*HEAVY, "json", "re"} & set(loaded)
 
 
 @pytest.mark.parametrize("tool", ["Bash", "Monitor", "PowerShell"])
