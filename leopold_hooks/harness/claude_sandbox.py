@@ -7,34 +7,11 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
+from leopold_hooks.harness.caches import CACHES, cache_folders
 from leopold_hooks.harness.hooks import Json
 from leopold_hooks.harness.registry import CLIENTS, is_placeholder
 from leopold_hooks.harness.session import Request
 
-#: Package caches in the home folder, each with the program for which it is made if it is missing:
-#: the sandbox can only open a folder that exists.
-_CACHES = {
-    ".cache": "sh",
-    "Library/Caches": "",
-    ".npm": "npm",
-    ".local/share/pnpm/store": "pnpm",
-    "Library/pnpm/store": "",
-    ".yarn/berry": "yarn",
-    ".bun/install/cache": "bun",
-    ".cargo/registry": "cargo",
-    ".cargo/git": "cargo",
-    "go/pkg": "go",
-    ".m2/repository": "mvn",
-    ".gradle": "gradle",
-    ".nuget/packages": "dotnet",
-}
-_CACHE_VARIABLES = (
-    "XDG_CACHE_HOME",
-    "npm_config_cache",
-    "PIP_CACHE_DIR",
-    "UV_CACHE_DIR",
-    "GOCACHE",
-)
 _GIT_SETTINGS, _OUR_GIT_SETTINGS = "GIT_CONFIG_PARAMETERS", "LEOPOLD_GIT_SETTINGS"
 _RESTORE = (
     f'[ -z "${{SANDBOX_RUNTIME:+${_OUR_GIT_SETTINGS}}}" ] || '
@@ -50,12 +27,13 @@ def _git(cwd: Path, *words: str) -> str:
 
 
 def _caches() -> list[str]:
-    for name, program in _CACHES.items():
+    """The sandbox can only open a folder that exists, so a missing one is made."""
+    for name, program in CACHES.items():
         if program and shutil.which(program):
             with suppress(OSError):
                 (Path.home() / name).mkdir(parents=True, exist_ok=True)
-    moved = filter(None, map(os.environ.get, _CACHE_VARIABLES))
-    return list(filter(os.path.isdir, [*(str(Path.home() / name) for name in _CACHES), *moved]))
+    gradle = str(Path.home() / ".gradle")  # it keeps its locks and daemons beside its cache
+    return list(filter(os.path.isdir, [*cache_folders(), gradle]))
 
 
 def _missing(cwd: Path) -> list[str]:

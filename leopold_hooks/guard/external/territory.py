@@ -6,17 +6,11 @@ import os
 from functools import cached_property
 
 from leopold_hooks.guard.protected import work_tree_top
+from leopold_hooks.harness.caches import cache_folders
 from leopold_hooks.parsing.shell.command import UNKNOWN
 from leopold_hooks.parsing.shell.outputs import TEMPORARY
 
 _TEMP = "/tmp /var/tmp /var/folders /dev/shm $TMPDIR $XDG_RUNTIME_DIR"
-_CACHES = """
-    $XDG_CACHE_HOME ~/.cache ~/Library/Caches ~/Library/Developer/Xcode/DerivedData ~/.npm
-    ~/.pnpm-store ~/.local/share/pnpm/store ~/.yarn/cache ~/.yarn/berry/cache ~/.bun/install/cache
-    ~/.cargo/registry ~/.cargo/git ~/go/pkg ~/.gradle/caches ~/.m2/repository ~/.ivy2/cache
-    ~/.nuget/packages ~/.pub-cache ~/.ccache ~/Library/pnpm/store
-    $npm_config_cache $PIP_CACHE_DIR $UV_CACHE_DIR $GOCACHE
-"""
 #: For each client, the variable that moves its folder, that folder, and its notes in there.
 _NOTES = (
     ("CLAUDE_CONFIG_DIR", "~/.claude", "plans todos tasks agent-memory projects/*/memory"),
@@ -80,8 +74,8 @@ class Territory:
 
     @cached_property
     def _scratch_folders(self) -> list[str]:
-        folders = f"{_TEMP} {_CACHES}".split()
-        return [_real(name) for name in folders if name[0] != "$" or os.environ.get(name[1:])]
+        temp = [name for name in _TEMP.split() if name[0] != "$" or os.environ.get(name[1:])]
+        return list(map(_real, [*temp, *cache_folders()]))
 
     @cached_property
     def _own_folders(self) -> list[str]:
