@@ -38,7 +38,7 @@ from leopold_hooks.store.project import Project
 from leopold_hooks.store.proposals import open_budget
 from leopold_hooks.store.records import write_shape
 from leopold_hooks.store.run_folder import ensure_ignored
-from leopold_hooks.store.settings import misspelt_settings, read_brief
+from leopold_hooks.store.settings import misspelt_settings, prose_warnings, read_brief
 from leopold_hooks.store.state import STOP, State, has_token, update_state
 
 if TYPE_CHECKING:
@@ -59,7 +59,9 @@ def preflight(project: Project, path: str, settings: Settings) -> Board:
         read_brief(project, name)
     report = check_plan(path, board.text, board.plan, project, tasks=board.tasks)
     findings = format_findings(os.path.relpath(path), report)
-    for text in filter(None, (findings.rstrip(), *misspelt_settings(project))):
+    for text in filter(
+        None, (findings.rstrip(), *misspelt_settings(project), *prose_warnings(project))
+    ):
         print(text, file=sys.stderr)
     if report.diagnostics:
         if os.path.isdir(project.path()):  # a dry run makes none

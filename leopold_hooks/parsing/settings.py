@@ -209,6 +209,15 @@ CONVERTERS: "dict[str, Callable[[str], object]]" = {
 }
 ALIASES = {"provider": "harness", "worker_model": "model"}
 _REPEATABLE = ("allow", "check", "deny", "writable")
+#: A sentence may start with one of these, and the first release read every such line as prose.
+_EVERYDAY_KEYS = """
+    allow budget_tokens external hooks lock optional review_harness sandbox shape writable
+"""
+#: Sentences have these, and commands and folders hardly do.
+_ENGLISH = """
+    a an and any anything are but everything except for i if in inside is may me must my never no
+    not nothing of only or our outside the to under unless when with without you your
+"""
 
 
 def convert_setting(key: str, text: str, where: str) -> object:
@@ -238,14 +247,50 @@ def _bullet_text(line: str) -> str | None:
     return rest[0] if is_bullet and rest else None
 
 
-def _key_and_value(line: str) -> tuple[str, str]:
+def _spelling_and_value(line: str) -> tuple[str, str]:
     if line.startswith("`") and ":" in line[1:].partition("`")[0]:
         line = line[1:].partition("`")[0]
     key, colon, value = line.partition(":")
     if key.startswith("**") and not key.endswith("**"):
         value = value.replace("**", "", 1)
-    name = "_".join(key.strip("-*_` \t").lower().replace("-", " ").split())
-    return (ALIASES.get(name, name) if colon else ""), value.strip()
+    return (key.strip("-*_` \t") if colon else ""), value.strip()
+
+
+def _key(spelling: str) -> str:
+    name = "_".join(spelling.lower().replace("-", " ").split())
+    return ALIASES.get(name, name)
+
+
+def is_prose(line: str) -> bool:
+    """Whether it only starts like a setting, as "Hooks: never skip them" does."""
+    spelling, value = _spelling_and_value(_bullet_text(line) or line)
+    key = _key(spelling)
+    if key not in _EVERYDAY_KEYS.split() or "_" in spelling:
+        return False
+    if not value:
+        return True  # the caption of a list
+    if key in _REPEATABLE:
+        return _is_sentence(value) and not (spelling.islower() and value.startswith("`"))
+    try:
+        CONVERTERS[key](value)
+    except ValueError as expected:
+        words = _word(value).lower().split()
+        return len(words) > 1 or not (spelling.islower() or _is_typo(words, str(expected)))
+    return False
+
+
+def _is_sentence(value: str) -> bool:
+    """Up to a command's first option, since what follows that may be any text."""
+    words = value.partition(" #")[0].partition(" -")[0].lower().split()
+    is_quoted = value.startswith(("'", '"'))
+    is_listing = any(word.endswith(",") for word in words)
+    return not is_quoted and (is_listing or any(w.rstrip(".") in _ENGLISH.split() for w in words))
+
+
+def _is_typo(words: list[str], expected: str) -> bool:
+    from difflib import get_close_matches
+
+    return bool(get_close_matches("".join(words), expected.split(), cutoff=0.75))
 
 
 def is_checks_heading(line: str) -> bool:
@@ -275,7 +320,8 @@ def setting_lines(text: str) -> "Iterator[tuple[int, str, str]]":
                 checks_level = level if is_checks_heading(line) else 0
             continue
         bullet = _bullet_text(line)
-        key, value = _key_and_value(bullet or line)
+        spelling, value = _spelling_and_value(bullet or line)
+        key = "" if is_prose(line) else _key(spelling)
         if checks_level and bullet and key not in CONVERTERS:
             yield number, "check", _listed_command(bullet)
         elif key:

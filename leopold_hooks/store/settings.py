@@ -9,6 +9,7 @@ from leopold_hooks.parsing.settings import (
     Settings,
     convert_setting,
     is_checks_heading,
+    is_prose,
     live_lines,
     parse_settings,
     setting_lines,
@@ -125,6 +126,20 @@ def misspelt_settings(project: Project | None) -> list[str]:
     return [warning for name, text in _texts(project).items() for warning in _misspelt(text, name)]
 
 
+def prose_warnings(project: Project | None) -> list[str]:
+    """Warnings about sentences that start with a setting's name. They are no mistake."""
+    warnings = []
+    for name, text in _texts(project).items():
+        checks = {number for number, _, _ in setting_lines(text)}
+        warnings += [
+            f"{name}:{number}: This line starts like a setting, but is read as prose. "
+            "To set it, write the key in lower case, and its value alone or in backticks."
+            for number, line in live_lines(text)
+            if is_prose(line) and number not in checks
+        ]
+    return warnings
+
+
 def _misspelt(text: str, name: str) -> list[str]:
     import re  # these two are too slow to load for the guard
     from difflib import get_close_matches
@@ -139,7 +154,7 @@ def _misspelt(text: str, name: str) -> list[str]:
     }
     for number, line in live_lines(text):
         found = re.match(r"(?:[-*+>|`\s]|\[.\])*(\w+)[*`\s]*[=|:]", line.lower())
-        if found and found[1] in CONVERTERS.keys() - given:
+        if found and found[1] in CONVERTERS.keys() - given and not is_prose(line):
             warnings[number] = f"This line is ignored. A setting is written `{found[1]}: VALUE`."
         elif is_checks_heading(line) and "check" not in given:
             warnings[number] = "No check is read here. List each as a bullet under a `##` heading."

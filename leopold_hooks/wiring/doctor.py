@@ -22,7 +22,12 @@ from leopold_hooks.harness.registry import CLIENTS, DRIVEN
 from leopold_hooks.lock import live_driver
 from leopold_hooks.parsing.settings import CONVERTERS
 from leopold_hooks.store.project import Project
-from leopold_hooks.store.settings import is_always_locked, load_settings, misspelt_settings
+from leopold_hooks.store.settings import (
+    is_always_locked,
+    load_settings,
+    misspelt_settings,
+    prose_warnings,
+)
 from leopold_hooks.store.state import DRIVER, State
 from leopold_hooks.wiring import plan_hook
 from leopold_hooks.wiring.agent_hooks import file_to_wire, read_config, wired_files
@@ -271,6 +276,7 @@ def _settings(project: Project | None) -> Iterator[Check]:
         except LeopoldError as error:
             problems.append(str(error))
     yield from map(fault, problems) if problems else [ok("The settings are valid.")]
+    yield from map(note, prose_warnings(project))
     if project and not problems and load_settings(project, keys=["external"]).external != "hold":
         yield note(NOT_HOLDING)
 

@@ -3,7 +3,7 @@ import pytest
 from leopold_hooks.errors import InputError
 from leopold_hooks.parsing.settings import CONVERTERS, Settings, parse_settings
 from leopold_hooks.store.project import Project
-from leopold_hooks.store.settings import misspelt_settings
+from leopold_hooks.store.settings import misspelt_settings, prose_warnings
 
 
 def parse(text):
@@ -111,3 +111,35 @@ def test_a_line_that_only_looks_like_a_setting_gets_a_warning(tmp_path, text, wa
 
 def test_every_setting_has_a_default():
     assert set(CONVERTERS) == set(Settings.__annotations__)
+
+
+def test_a_sentence_that_starts_like_a_setting_is_prose_with_a_warning(tmp_path):
+    lines = [
+        "External: ask me before calling any API",
+        "- **Hooks:** never skip them",
+        "- lock: always use the lockfile",
+        "Optional:",
+        "* Sandbox: required",
+        "1. Shape: keep functions small.",
+        "Allow: anything under src",
+        "- Allow: `gh` only for reading",
+        "- Writable: src, tests",
+        "Budget tokens: spend few",
+    ]
+    text = "\n".join([*lines, "- allow: gh pr create --title 'a fix'", "External: Hold"])
+    assert parse(text) == {"allow": ("gh pr create --title 'a fix'",), "external": "hold"}
+    (tmp_path / ".leopold").mkdir()
+    (tmp_path / ".leopold/GUARDRAILS.md").write_text(text)
+    project = Project(str(tmp_path))
+    assert (len(prose_warnings(project)), misspelt_settings(project)) == (len(lines), [])
+
+
+def test_a_check_may_have_a_settings_name_for_its_caption():
+    text = "## Verification commands\n- Hooks: `pre-commit run -a`\n- hooks: off\n"
+    assert parse(text) == {"check": ("pre-commit run -a",), "hooks": False}
+
+
+@pytest.mark.parametrize("line", ["external: hodl", "External: hodl", "budget_tokens: 5 million"])
+def test_a_mistyped_value_is_no_prose(line):
+    with pytest.raises(InputError, match="must be"):
+        parse(line)
