@@ -12,7 +12,7 @@ from functools import cache, partial
 from leopold_hooks.engine.board import Board, labelled_text
 from leopold_hooks.engine.work_tree import SavedChanges
 from leopold_hooks.errors import InputError, LeopoldError
-from leopold_hooks.git.moves import committed_since, stashed_paths
+from leopold_hooks.git.moves import committed_since, stashed_changes
 from leopold_hooks.git.replay import merged, stage
 from leopold_hooks.git.repository import Repository, latest_subjects, resolve
 from leopold_hooks.git.run import git
@@ -201,7 +201,8 @@ class Committer:
             self._take_up_hooks_edits(tree)
             log_event(board.project, "committed", text=record.text, commit=commit, actor="user")
             yield f"{commit[:10]} {name}: {message.splitlines()[0]}"
-        stashed = sorted(stashed_paths(top).intersection(share.unstaged)) if share.unstaged else []
+        in_stashes = {change.path for change in stashed_changes(top)} if share.unstaged else set()
+        stashed = sorted(in_stashes.intersection(share.unstaged))
         yield from self._describe(record, share, stashed)
         self._note_outcome(replace(record, refused_at="", stashed=stashed), share, commit)
 

@@ -6,7 +6,7 @@ import sys
 import time
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -21,8 +21,9 @@ from leopold_hooks.engine.session import Launcher
 from leopold_hooks.engine.settle import Settler
 from leopold_hooks.engine.status import ask_to_confirm
 from leopold_hooks.engine.stops import Halt, RunEnd, Stop
+from leopold_hooks.engine.vanished import name_vanished_work
 from leopold_hooks.engine.work_tree import MainTree
-from leopold_hooks.errors import InputError
+from leopold_hooks.errors import InputError, LeopoldError
 from leopold_hooks.git.repository import require_repository
 from leopold_hooks.graph.report import format_findings
 from leopold_hooks.graph.route import Status
@@ -316,6 +317,9 @@ class Run:
         board = self.board
         if board.only:
             self._forget_choice(end)
+        with suppress(LeopoldError, OSError):  # the lock must be given back whatever happens
+            for line in name_vanished_work(board, self.jobs.main.repository):
+                self.progress.say(line, "yellow")
         message = end.message(board.resume_command())
         try:
             give_back(board.project, end.reason)

@@ -88,9 +88,9 @@ def not_committed_since(top: str, head: str, changes: list[Change]) -> list[Chan
     ]
 
 
-def stashed_paths(top: str) -> set[str]:
+def stashed_changes(top: str) -> list[Change]:
     stashes = git(top, "stash", "list", "--format=%H").split()
-    return {change.path for stash in stashes for change in stash_changes(top, stash)}
+    return [change for stash in stashes for change in stash_changes(top, stash)]
 
 
 def edits_between(top: str, before: Moment, now: Moment, *, owns_head: bool = False) -> Edits:

@@ -58,6 +58,8 @@ class ItemRecord:
     staged_as: dict[str, str] = field(default_factory=dict)
     #: Its files that were in a stash when `leopold commit` came to it.
     stashed: list[str] = field(default_factory=list)
+    #: Its files whose changes had left the repository when a run ended.
+    vanished: list[str] = field(default_factory=list)
     #: Its changes were made in a worktree.
     apart: bool = False
     #: What it waits to hear from the person, and each earlier [question, answer].

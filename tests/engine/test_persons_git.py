@@ -144,3 +144,22 @@ def test_a_reviewer_sees_what_an_item_was_allowed_to_commit(box):
     night = Night(box, {1: [turn(shell="echo item >> app.txt; git commit -qam item")]})
     night.run(review=True)
     assert "+item" in night.prompts(1, reviews=True)[0]
+
+
+def test_finished_work_that_a_reset_has_wiped_is_named_once_and_kept(box):
+    box.plan("- [ ] Build\n- [ ] Tidy\n- [ ] Rest\n")
+    box.commit()
+    build = "touch made stashed scrap; echo item >> app.txt"
+    wipe = "git rm -qf made; git checkout -q HEAD app.txt; git stash -q -- stashed"
+    scripts = {1: [turn(shell=build)], 2: [turn(shell="rm scrap; sed -i '1i 0' app.txt")]}
+    night = Night(box, scripts | {3: [report("blocked"), report("blocked")]})
+    night.run()
+    assert box.events("work_vanished") == []
+    box.run("sh", "-c", wipe)
+    night.run()
+    night.run()
+    events = box.events("work_vanished")
+    assert [event["files"] for event in events] == [["app.txt", "made"], ["app.txt"]]
+    assert "Item 1 is done, but its changes to app.txt" in night.said
+    box.git("apply", "--index", events[0]["kept"])
+    assert (short(box), box.read("app.txt")) == (["M  app.txt", "A  made"], f"{LINES}item\n")

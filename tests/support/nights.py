@@ -31,10 +31,11 @@ PLAN = ".leopold/runs/tasks/plan.md"  # where neither git nor undo takes its tic
 _TRACKED = ("a.txt", "src/b.txt", "src/c.ini", "far/d.txt", "private.ini")
 _NEW = ("new.txt", "src/new.ini", "far/new.txt", "pkg/deep/new.txt")
 _IGNORED = ".env"
+_STASH = "git stash -q"
 _MOVES = (
     "git commit -qm mine",
     "git commit -qam mine",
-    "git stash -q",
+    _STASH,
     "git stash pop -q",
     "git switch -q side || git switch -qc side",
     "git switch -q main",
@@ -194,6 +195,8 @@ class Game:
                 self.edit(request.cwd, edit, index)
                 if move and edit is edits[0]:
                     self.note("moved", *(line for line in self.look().files if "hidden" in line))
+                    if move == _STASH and request.cwd != self.box.root:
+                        self.note("raced")
                     self.shell(move)
             if sweeps:
                 adding = "git add -A --sparse; git add -f .env"
@@ -247,9 +250,11 @@ class Game:
     def _check_night(self, before, after, done, was_cut_off):
         written, moves = self.noted("wrote"), self.noted("moved")
         given_up = {line for row in self.noted("deleted") + moves for line in row}
-        self._check_nothing_is_lost(
-            (before.anywhere | {row[2] for row in written}) - given_up, after
-        )
+        lines = (before.anywhere | {row[2] for row in written}) - given_up
+        if self.is_cut_off and self.noted("raced"):
+            # A stash can wipe what lands meanwhile, and this run never came to keep it as a patch.
+            lines -= {row[2] for row in written} & self._saved_by_items()
+        self._check_nothing_is_lost(lines, after)
         assert (
             self.is_cut_off or "person-0" not in after.index | after.head or moves or self.swept
         ), "an ignored file is staged"
@@ -278,6 +283,11 @@ class Game:
                 is_kept_out = path == _IGNORED or "hidden" in line
                 assert line in after.files or is_kept_out, f"item {by} is done without {line}"
 
+    def _saved_by_items(self):
+        numbers = range(1, self.items + 1)
+        diffs = (self.box.leopold("diff", n, "--plan", PLAN, status=None).stdout for n in numbers)
+        return lines_in("".join(diffs))
+
     @property
     def swept(self):
         """Whether the person has committed or stashed the ignored file that an agent added."""
@@ -290,11 +300,6 @@ class Game:
             for top, path in tops[: 1 + name.startswith("sub/")]:
                 for content, _ in saved_versions(str(top), path):
                     lost -= lines_in(content.decode("latin-1"))
-        if lost and self.noted("moved"):
-            # The person's `git stash` can delete a file that the driver stages at that moment.
-            self.story.append(f"  {lost} must be in `leopold diff`")
-            for index in range(1, self.items + 1):
-                lost -= lines_in(self.box.leopold("diff", index, "--plan", PLAN).stdout)
         assert not lost, f"{lost} cannot be brought back"
 
     def commit(self):
