@@ -215,7 +215,7 @@ class Board(Checklist):
         #: The ticked tasks that the person has yet to confirm.
         self.doubted: list[int] = []
         at_work = [record for record in self.records.values() if record.state == "running"]
-        has_agent = any(record.neighbours and not record.is_command for record in at_work)
+        has_agent = any(map(self._may_have_ticked, at_work))
         self._find_reworded(at_work if self.is_live else [])
         self._adopt_failures()
         latches, running = {}, list(self.reworded)
@@ -232,6 +232,14 @@ class Board(Checklist):
             elif reason := self._why_left_out(item, record):
                 self.left_out[item.index] = reason
         self.routing = self.routing_with(latches, running)
+
+    def _may_have_ticked(self, running: ItemRecord) -> bool:
+        """Whether its agent saw this plan, and not one that was replaced after a crash."""
+        if not running.neighbours or running.is_command:
+            return False
+        if self.is_live or not self.is_another_plan:
+            return True
+        return any(running.text.rstrip("…") in labelled_text(item) for item in self.items)
 
     def routing_with(self, latches: dict[int, Latch], running: Iterable[int] = ()) -> Routing:
         return routing_for(self.tasks.shape)(

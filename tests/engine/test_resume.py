@@ -1,6 +1,7 @@
 """Pauses, crashes, and edits to a plan that is under way."""
 
 import signal
+import sys
 
 import pexpect
 import pytest
@@ -18,6 +19,7 @@ from tests.support.runs import (
     wait_for,
     wait_for_pid,
 )
+from tests.support.scripted import Night
 
 # Holds the driver in this item until ~/go exists.
 HELD = "- [ ] @tool echo $$ > ~/pid; echo x >> held; until test -e ~/go; do sleep 0.05; done\n"
@@ -206,3 +208,21 @@ def test_a_full_disk_gives_a_clear_stop_and_an_intact_plan(box):
     said = (box.home / "said").read_text()
     assert "No space left on device" in said and "Traceback" not in said
     assert (box.home / "plan").read_text().replace("[x]", "[ ]") == plan
+
+
+@pytest.mark.parametrize(
+    ("plan", "reason", "worked_on"),
+    [
+        ("- [x] Paint\n- [ ] Dry\n", "plan_complete", [2]),
+        ("- [x] Build (done)\n", "unconfirmed_tick", []),
+    ],
+    ids=["another plan", "the dead agent's own tick"],
+)
+def test_a_plan_that_replaces_a_dead_drivers_keeps_its_ticks(box, plan, reason, worked_on):
+    box.plan("- [ ] Build\n")
+    with pytest.raises(SystemExit):
+        Night(box, {1: [lambda _: sys.exit()]}).run()
+    box.plan(plan)
+    night = Night(box)
+    assert night.run().reason == reason
+    assert [session.index for session in night.sessions()] == worked_on
