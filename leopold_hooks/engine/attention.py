@@ -1,7 +1,7 @@
 """What needs the person after a run, most pressing first. Every view of a run lists the same."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -151,10 +151,11 @@ def _masked(entry: Entry) -> Entry:
     return Entry(text, details, entry.command, masked(entry.output))
 
 
-def concerns(board: Board, account: Account) -> list[Concern]:
-    """With credentials masked."""
+def concerns(board: Board, account: Account, but: Collection[str] = ()) -> list[Concern]:
+    """With credentials masked. `but` has the headings to leave out."""
     found = (
         Concern(heading, list(map(_masked, entries(board, account))))
         for heading, entries in _CONCERNS.items()
+        if heading not in but
     )
     return [concern for concern in found if concern.entries]

@@ -50,6 +50,11 @@ def look_of(board: Board, task: Item) -> str:
     return "handled" if latch and not latch.ok and latch.targets else state_of(board, task)
 
 
+def record_of_diff(board: Board, task: Item) -> ItemRecord:
+    """A judge's diff is what was mended for it."""
+    return board.records_of(task)[-1]
+
+
 def refusal_view(refusal: Refusal) -> Json:
     return asdict(refusal) | {"command": "\n".join(plain_lines(refusal.command))}
 
@@ -93,7 +98,7 @@ def _told(board: Board, account: Account, task: Item) -> Json:
         "reviews": [asdict(review) for review in told.reviews],
         "effort": told.effort,
         "decisions": told.decisions,
-        "revisions": told.revisions,
+        "revisions": told.notes,
         "refusals": [refusal_view(refusal) for refusal in reversed(told.refusals)],
         "sessions": [asdict(session) for session in told.sessions.values() if session.resume],
         "spend": str(told.spend),
@@ -129,7 +134,7 @@ def item_view(board: Board, account: Account, task: Item, reason: str) -> Json:
         "needs": {name: board.signals.get(name) for name in task.needs},
         "findings": [shown(finding) for finding in record.findings],
         "answers": record.answers,
-        "changes": record.changes,
+        "changes": record_of_diff(board, task).changes,
         "actions": latest_actions(board, task) if key in board.records else [],
         "commands": {name: board.command(name, task.index) for name in ("diff", "logs")},
         **_output(board, key),

@@ -5,7 +5,7 @@ import shlex
 from dataclasses import asdict
 
 from leopold_hooks.engine.account import Account, Refusal
-from leopold_hooks.engine.attention import left_to_person
+from leopold_hooks.engine.attention import concerns, left_to_person
 from leopold_hooks.engine.board import Board
 from leopold_hooks.engine.held import held_commands
 from leopold_hooks.engine.status import next_step
@@ -26,6 +26,7 @@ from leopold_hooks.watch.item import key_of, latest_actions, look_of, refusal_vi
 _LINES_SHOWN = 20
 _LINE_WIDTH = 500
 _MOST_PRESSING = ("running", "waiting", "failed")
+_SHOWN_IN_OTHER_WAYS = ("Failed", "Waiting for your answer", "Held for you", "Left to you")
 _PHASE_AFTER = {0: "finished", 1: "stopped"}  # by exit status. Any other is a pause.
 
 
@@ -118,6 +119,18 @@ def held_view(board: Board, account: Account) -> list[Json]:
         place = os.path.relpath(held.folder, os.path.dirname(board.project.root))
         views.append(asdict(held) | {"command": command, "paste": paste, "place": place})
     return views
+
+
+def concerns_view(board: Board, account: Account) -> list[Json]:
+    """What else `status` says that the person should look at."""
+    return [
+        {
+            "heading": concern.heading,
+            "entries": [asdict(entry) for entry in concern.entries[:_LINES_SHOWN]],
+            "count": len(concern.entries),
+        }
+        for concern in concerns(board, account, but=_SHOWN_IN_OTHER_WAYS)
+    ]
 
 
 def _when(account: Account, refusal: Refusal) -> str:

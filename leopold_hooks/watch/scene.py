@@ -23,8 +23,10 @@ from leopold_hooks.store.records import ItemRecord
 from leopold_hooks.store.run_folder import DEFAULT_PLAN, RunFolder, plan_name
 from leopold_hooks.store.state import State
 from leopold_hooks.watch import overview
-from leopold_hooks.watch.item import item_view
+from leopold_hooks.watch.item import item_view, record_of_diff
 from leopold_hooks.watch.meters import Meters
+
+_CONCERNS_LAST = 3  # seconds
 
 
 @dataclass
@@ -37,6 +39,8 @@ class _Reading:
     picture: str | None = None
     #: The held commands, and how many refusals the account had when they were listed.
     held: tuple[int, list[Json]] = (0, [])
+    #: What else needs the person, and until when that is taken as true.
+    concerns: tuple[float, list[Json]] = (0, [])
 
 
 @lru_cache(maxsize=1)
@@ -107,13 +111,11 @@ class Scene:
         with _reporting(problems):
             self._follow_log(plan)
         view, board, account = self._reading.view, self._reading.board, self._log.account
-        at_work, held = list[Json](), list[Json]()
+        at_work, held, concerns = list[Json](), list[Json](), list[Json]()
         with _reporting(problems):
             if board:
-                at_work, held = (
-                    overview.at_work_view(board, account, time.time()),
-                    self._held(board),
-                )
+                at_work = overview.at_work_view(board, account, time.time())
+                held, concerns = self._held(board), self._concerns(board)
         return view | {
             "project": os.path.basename(project.root),
             "plan": plan,
@@ -121,6 +123,7 @@ class Scene:
             **overview.phase_view(project, account, has_work_left=view.get("now") is not None),
             "at_work": at_work,
             "held": held,
+            "concerns": concerns,
             "refusals": overview.refusals_view(board, account),
             "refusal_count": account.refusal_count,
             "run_refusal_count": account.run.refusal_count,
@@ -142,7 +145,7 @@ class Scene:
         if not (found := self._find(index)):
             return None
         board, task = found
-        return (board.folder, record) if (record := board.record(task)).changes else None
+        return (board.folder, record) if (record := record_of_diff(board, task)).changes else None
 
     def _find(self, index: int) -> tuple[Board, Item] | None:
         board = self._reading.board
@@ -154,6 +157,14 @@ class Scene:
         if reading.held[0] != account.refusal_count:
             reading.held = account.refusal_count, overview.held_view(board, account)
         return reading.held[1]
+
+    def _concerns(self, board: Board) -> list[Json]:
+        """Listing them asks git, whose stashes change without a word in the log."""
+        reading, now = self._reading, time.monotonic()
+        if now > reading.concerns[0]:
+            found = overview.concerns_view(board, self._log.account)
+            reading.concerns = now + _CONCERNS_LAST, found
+        return reading.concerns[1]
 
     def _follow_log(self, plan: str) -> None:
         if plan != self._log.account.plan or self._log.tail.rewind_if_replaced():

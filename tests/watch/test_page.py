@@ -305,11 +305,13 @@ def test_each_refusal_names_its_item_and_earlier_ones_stand_apart(box, page):
     expect(run).not_to_contain_text("git push other")
 
 
-def test_a_held_command_is_ready_to_paste(box, page):
+def test_a_held_command_is_ready_to_paste_and_a_stash_is_named(box, page):
     box.settings("external: hold\n")
     box.write("web app/package.json", "{}")
-    box.plan("- [ ] Build\n- [ ] Release\n")
-    Night(box, {2: [tries("npm publish", "web app")]}).run()
+    box.plan("- [ ] Build\n- [ ] Release\n- [ ] Tidy\n")
+    stashes = turn(shell="echo x >> README.md && git stash push -m half README.md")
+    Night(box, {2: [tries("npm publish", "web app")], 3: [stashes]}).run()
+    expect_words(part(page, "Stashes left behind"), "Item 3", "half", "git stash show")
     held, folder = part(page, "Held for you"), box.root / "web app"
     expect_words(held, "item 2", "npm publish", "in app/web app")
     page.context.grant_permissions(["clipboard-read", "clipboard-write"])

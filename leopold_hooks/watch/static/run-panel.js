@@ -87,6 +87,16 @@ function leftToYou({ left_to_you: lines = [], left_count: count }) {
   return [list(lines.map(entry)), unlisted > 0 && faint(`And ${whole(unlisted)} more.`)];
 }
 
+function concern({ heading, entries, count }) {
+  const entry = ({ text, command }) => [prose(text), command && block(command)];
+  const unlisted = count - entries.length;
+  return section(
+    heading,
+    list(entries.map(entry)),
+    unlisted > 0 && faint(`${whole(unlisted)} more are in `, code("leopold report"), "."),
+  );
+}
+
 function proposal({ name, source, text }) {
   return card(
     [badge("waiting", name), element("span", {}, source)],
@@ -101,6 +111,7 @@ export function runPanel(run) {
     section("Next", run.next && run.phase !== "running" && element("p", {}, prose(run.next))),
     section("At work", run.at_work.map(atWork)),
     section("Held for you", run.held.map(held)),
+    ...run.concerns.map(concern),
     section("Warnings", list((run.warnings ?? []).map(prose))),
     section("Spend", run.spend && (spend(run.spend) || faint("Nothing yet."))),
     section("Decision meters", run.meters && meters(run.meters)),
