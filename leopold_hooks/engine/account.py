@@ -17,6 +17,7 @@ from leopold_hooks.store.run_folder import DEFAULT_PLAN
 
 REFUSALS_KEPT = 50
 HELD = "external"  # the rule of a command that is held for the person
+NO_NOTE = "Mend what made it fail."  # a revision's, if the person gave none
 _HOOKS = "pre-commit run"
 _NOTES_KEPT = 20
 _SAME_COMMAND = 80  # characters; events clip a command at different lengths
@@ -104,7 +105,7 @@ class ItemAccount:
     checks: dict[str, Check] = field(default_factory=dict)  # each command's latest result
     reviews: list[Review] = field(default_factory=list)
     decisions: list[dict[str, str]] = field(default_factory=list)
-    revisions: list[str] = field(default_factory=list)  # the person's notes
+    revisions: list[str] = field(default_factory=list)  # each one's note
     refusals: list[Refusal] = field(default_factory=list)  # the latest, oldest first
     held: dict[tuple[str, str], Refusal] = field(default_factory=dict)  # by folder and command
     sessions: dict[str, AgentSession] = field(default_factory=dict)  # by id, the latest last
@@ -116,6 +117,11 @@ class ItemAccount:
 
     def __post_init__(self) -> None:
         self._unrevised = self.checks, self.reviews  # what a failed revision goes back to
+
+    @property
+    def notes(self) -> list[str]:
+        """Those that the person wrote."""
+        return [note for note in self.revisions if note != NO_NOTE]
 
     def add(self, event: Logged) -> None:
         match event.word("event"):

@@ -35,7 +35,7 @@ from leopold_hooks.git.trees import (
 from leopold_hooks.parsing.subjects import first_sentence, subject_for
 from leopold_hooks.parsing.text import name_files, one_line
 from leopold_hooks.store.journal import log_event
-from leopold_hooks.store.records import ItemRecord
+from leopold_hooks.store.records import ItemRecord, fixes_key
 
 _HOOK_CONFIG = ".pre-commit-config.yaml"
 
@@ -45,7 +45,8 @@ def committable(board: Board) -> list[ItemRecord]:
 
 
 def _name(board: Board, record: ItemRecord) -> str:
-    item = board.by_key.get(record.key)
+    judges = (item for key, item in board.by_key.items() if fixes_key(key) == record.key)
+    item = board.by_key.get(record.key) or next(judges, None)
     return f"item {item.index}" if item else f'"{record.text}"'
 
 

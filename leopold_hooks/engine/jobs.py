@@ -31,8 +31,10 @@ from leopold_hooks.git.worktrees import unmerged_work
 from leopold_hooks.parsing.plan.model import Item
 from leopold_hooks.parsing.text import name_files, one_line
 from leopold_hooks.progress import Progress
-from leopold_hooks.store.records import ItemRecord
+from leopold_hooks.store.records import ItemRecord, fixes_key
 from leopold_hooks.store.state import ALLOWS_VARIABLE, ITEM_VARIABLE
+
+CUT_SHORT = "It was cut short."
 
 
 @dataclass
@@ -286,7 +288,22 @@ class Jobs:
             if changes:
                 message += f" It keeps its changes to {name_files([c.path for c in changes])}."
             self.progress.say(message, "yellow")
+            if changes and record.note and item.traits.judges_diff:  # in `leopold revise`
+                self.keep_fixes(record, changes, CUT_SHORT)
+                changes = []
         self._save_unfinished(record.put_down(), changes)
+
+    def keep_fixes(self, judge: ItemRecord, changes: list[Change], summary: str) -> None:
+        """A judge may change nothing, so what is mended for it has a record of its own."""
+        board, repository, key = self.board, self.main.repository, fixes_key(judge.key)
+        stage(repository, changes)
+        fixes = board.records.get(key)
+        if fixes is None or fixes.kept or fixes.commit:
+            head = resolve(repository.top, "HEAD") or ""
+            fixes = ItemRecord(key, f"Mend the findings of {judge.text}", head=head)
+        changes = followed_by(repository.top, self.saved.load(fixes), changes)
+        fixes = fixes.mended(summary, judge.subject, self.saved.save(changes))
+        board.save(board.with_routes(fixes, []))
 
     def clear_worktree(self, job: Job, *, stays: bool = False) -> None:
         if job.is_in_worktree:

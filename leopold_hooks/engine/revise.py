@@ -8,13 +8,14 @@ from contextlib import nullcontext
 from copy import copy
 from typing import TYPE_CHECKING
 
+from leopold_hooks.engine.account import NO_NOTE
 from leopold_hooks.engine.board import Board
 from leopold_hooks.engine.driver import conduct, perform
-from leopold_hooks.engine.jobs import Ending, Job
+from leopold_hooks.engine.jobs import CUT_SHORT, Ending, Job
 from leopold_hooks.engine.run import Run
 from leopold_hooks.engine.stops import Halt, RunEnd, Stop
 from leopold_hooks.errors import InputError
-from leopold_hooks.git.replay import followed_by, stage
+from leopold_hooks.git.replay import stage
 from leopold_hooks.git.safe_write import take_back
 from leopold_hooks.harness.clients import find_client
 from leopold_hooks.harness.session import Client
@@ -23,13 +24,10 @@ from leopold_hooks.parsing.settings import Settings
 from leopold_hooks.parsing.text import one_line
 from leopold_hooks.progress import Progress
 from leopold_hooks.store.logged import masked
-from leopold_hooks.store.records import ItemRecord, fixes_key
 from leopold_hooks.store.state import State
 
 if TYPE_CHECKING:
     from leopold_hooks.store.state import Owner
-
-_NO_NOTE = "Mend what made it fail."
 
 
 def _check(board: Board, item: Item, note: str) -> None:
@@ -103,23 +101,12 @@ class _Revision:
             if job.item.kind == self._item.kind:
                 self._run.jobs.suspend(job, halt.question)
             else:
-                self._keep_fixes(job, "It was cut short.", halt.question)
+                self._keep_fixes(job, CUT_SHORT, halt.question)
             raise
 
     def _keep_fixes(self, job: Job, summary: str, question: str = "") -> None:
-        """A judge may change nothing, so what is mended for it has a record of its own."""
-        board, jobs, key = self._board, self._run.jobs, fixes_key(job.key)
-        work, repository = jobs.finish(job), job.repository
-        stage(repository, work.changes)
-        fixes = board.records.get(key)
-        if fixes is None or fixes.kept or fixes.commit:
-            fixes = ItemRecord(
-                key, f"Mend the findings of {self._before.text}", head=work.now.status.head
-            )
-        changes = followed_by(repository.top, jobs.saved.load(fixes), work.changes)
-        summary = one_line(masked(summary))
-        fixes = fixes.mended(summary, job.earlier.subject, jobs.saved.save(changes))
-        board.save(board.with_routes(fixes, []))
+        board, jobs, summary = self._board, self._run.jobs, one_line(masked(summary))
+        jobs.keep_fixes(job.earlier, jobs.finish(job).changes, summary)
         board.save(self._before.to_revise(self._note).put_down(question))
         board.reroute()
         jobs.progress.say(f"  Mended: {summary}")
@@ -157,7 +144,7 @@ def revise(
 
     def work(run: Run, owner: "Owner") -> RunEnd:
         run.take_over(owner, resume or ["run"])
-        return _Revision(run, board.item(index), note or _NO_NOTE).carry_out()
+        return _Revision(run, board.item(index), note or NO_NOTE).carry_out()
 
     client = client or find_client(settings.harness, board.project.root)
     return conduct(board, settings, progress, client, work)

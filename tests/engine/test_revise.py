@@ -135,6 +135,21 @@ def test_the_findings_of_a_failed_judge_go_to_a_worker_and_it_judges_again(box, 
     assert commits(box) == ["Add a", "", "a", "Stop printing", "", "a", "test"]
 
 
+def test_what_was_mended_for_a_judge_before_a_crash_is_still_its_commit(box):
+    def dies(request):
+        (request.cwd / "a").write_text("log\n")
+        raise SystemExit
+
+    box.plan("- [ ] One\n- [ ] (after: 1) @gate Look\n")
+    Night(box, {1: [wrote("Add a", a="print\n")], 2: [report("blocked")]}).run()
+    with pytest.raises(SystemExit):
+        revised(box, 2, "", [dies])
+
+    assert Night(box).run().reason == "plan_complete"
+    assert " item 2: Mend the findings" in box.leopold("commit").stdout
+    assert box.git("show", "HEAD:a", "HEAD~:a").split() == ["log", "print"]
+
+
 def test_what_cannot_be_revised_is_refused_before_the_lock(box):
     box.plan("- [ ] One\n- [ ] Two\n- [ ] @tool true\n")
     Night(box, {1: [wrote("Add a", a="a")]}).run()
