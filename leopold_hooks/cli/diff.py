@@ -3,15 +3,14 @@ import sys
 import click
 
 from leopold_hooks.cli.options import plan_option
+from leopold_hooks.cli.status_view import board_to_show
 from leopold_hooks.engine.board import Board
-from leopold_hooks.engine.status import current_board
 from leopold_hooks.engine.work_tree import SavedChanges
 from leopold_hooks.git.repository import require_repository
 from leopold_hooks.git.trees import compose, diffstat, patch
 from leopold_hooks.parsing.secrets import mask_secrets
 from leopold_hooks.parsing.text import plain_lines, printable
 from leopold_hooks.store.logged import known_secrets
-from leopold_hooks.store.project import require_project
 from leopold_hooks.store.records import ItemRecord
 
 _COLOURS = {"+": "green", "-": "red", "@": "cyan"}
@@ -46,8 +45,8 @@ def command(index: int | None, stat: bool, plan: str | None) -> None:
       leopold diff 3
       leopold diff --stat
     """
-    project = require_project()
-    board, top = current_board(project, plan), require_repository(project.root).top
+    board = board_to_show(plan)
+    top = require_repository(board.project.root).top
     records = _whole_run(board) if index is None else board.records_of(board.item(index))
     changes = compose(*map(SavedChanges(board.folder, top).load, records))
     if not changes:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 import click
 
 from leopold_hooks.cli.options import plan_option
+from leopold_hooks.cli.status_view import board_to_show
 from leopold_hooks.engine.board import Board, title
 from leopold_hooks.engine.status import current_board
 from leopold_hooks.errors import InputError
@@ -11,7 +12,6 @@ from leopold_hooks.lock import live_driver
 from leopold_hooks.parsing.text import one_line, plain_lines
 from leopold_hooks.store.following import Tail, TextTail, run_stamp
 from leopold_hooks.store.logged import Logged, known_secrets, masked
-from leopold_hooks.store.project import require_project
 from leopold_hooks.store.run_folder import RunFolder
 
 _LOOK_EVERY = 0.25  # seconds
@@ -105,7 +105,7 @@ def command(index: int | None, follow: bool, plan: str | None) -> None:
       leopold logs 3
       leopold logs --follow
     """
-    board = current_board(require_project(), plan)
+    board = board_to_show(plan)
     only = None if index is None else board.record(board.item(index)).key
     printer = _Printer(only)
     printer.print_new(board)

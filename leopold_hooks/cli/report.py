@@ -4,17 +4,17 @@ from collections.abc import Iterable, Iterator
 import click
 
 from leopold_hooks.cli.options import plan_option
+from leopold_hooks.cli.status_view import board_to_show
 from leopold_hooks.engine.account import Account, ItemAccount, Spend, read_account
 from leopold_hooks.engine.attention import Entry, concerns
 from leopold_hooks.engine.board import Board
-from leopold_hooks.engine.status import ItemStatus, current_board, item_statuses
+from leopold_hooks.engine.status import ItemStatus, item_statuses
 from leopold_hooks.engine.work_tree import SavedChanges
 from leopold_hooks.git.repository import require_repository
 from leopold_hooks.graph.route import Status
 from leopold_hooks.markdown import block, code, inline
 from leopold_hooks.parsing.text import plain_lines
 from leopold_hooks.store.logged import masked
-from leopold_hooks.store.project import require_project
 
 _LONGEST = 60_000  # characters; GitHub takes 65,536 in a pull request's body
 _ENTRIES_SHOWN = 100
@@ -58,7 +58,7 @@ def _evidence(paths: list[str], facts: ItemAccount) -> Iterator[str]:
         yield f"Review: {'passed' if review.ok else 'blocked'} in round {review.round}"
         remarks = (remark for verdict in review.verdicts for remark in verdict.remarks)
         yield from (f"Remark: {_text(remark)}" for remark in remarks)
-    yield from (f"Revised on your note: {_text(note)}" for note in facts.revisions)
+    yield from (f"Revised on your note: {_text(note)}" for note in facts.notes)
 
 
 def _items(board: Board, account: Account, statuses: list[ItemStatus]) -> Iterator[str]:
@@ -93,7 +93,7 @@ def _heading(board: Board, account: Account, statuses: list[ItemStatus]) -> Iter
     elif not account.run.reason:
         yield "\nThe last run was cut off."
     elif counts[Status.OPEN] or board.routing.unhandled:
-        yield f"\nThe last run ended so: {_text(account.run.message or account.run.reason)}"
+        yield f"\nHow the last run ended: {_text(account.run.message or account.run.reason)}"
 
 
 def _within_limit(parts: Iterable[str]) -> Iterator[str]:
@@ -127,4 +127,4 @@ def command(plan: str | None) -> None:
       leopold report | gh pr create --title "Add exports" --body-file -
       leopold report >> "$GITHUB_STEP_SUMMARY"
     """
-    click.echo(report(current_board(require_project(), plan)))
+    click.echo(report(board_to_show(plan)))

@@ -84,6 +84,8 @@ def _select(board: Board, redo: Sequence[str], only: str | None) -> tuple[list[i
 
 def _on_branch(board: Board, branch: RunBranch) -> Board:
     if not branch.exists:
+        if board.uncommitted():
+            click.echo("The uncommitted work of earlier items stays here, and the run lacks it.")
         branch.create(board.path, board.settings.worktree_setup)
         board = Board(branch.project, branch.counterpart(board.path), board.settings)
     board.is_elsewhere = True
@@ -148,7 +150,8 @@ def command(
     project = project_for_plan(plan, is_dry=is_dry)
     branch = RunBranch(project, worktree) if worktree is not None else None
     if branch and branch.exists:
-        project, plan = branch.project, plan and branch.counterpart(plan)
+        project = branch.project
+        plan = plan and (branch.counterpart(plan) if is_dry else branch.plan_there(plan))
     is_task = task is not None or is_task_plan(project, plan or project.plan)
     flags |= {"on_failure": flags["on_failure"] or "continue"} if is_task else {}
     flags |= {"autonomy": "ask"} if ask else {}
@@ -169,6 +172,7 @@ def command(
         return 0
     if branch:
         board = _on_branch(board, branch)
+        again, choice = _select(board, redo, only)
     with Terminal() as terminal:
         if settings.external != "hold":
             terminal.say(NOT_HOLDING, "yellow")

@@ -3,16 +3,16 @@ from collections.abc import Iterator
 import click
 
 from leopold_hooks.cli.options import plan_option
+from leopold_hooks.cli.status_view import board_to_show
 from leopold_hooks.engine.account import ItemAccount, read_account
 from leopold_hooks.engine.board import Board
-from leopold_hooks.engine.status import current_board, item_statuses
+from leopold_hooks.engine.status import item_statuses
 from leopold_hooks.engine.work_tree import SavedChanges
 from leopold_hooks.git.repository import require_repository
 from leopold_hooks.git.trees import compose, diffstat
 from leopold_hooks.parsing.plan.model import Item
 from leopold_hooks.parsing.text import one_line, plain_lines
 from leopold_hooks.store.logged import masked
-from leopold_hooks.store.project import require_project
 from leopold_hooks.store.records import ItemRecord
 
 _OUTPUT_LINES = 15
@@ -78,7 +78,7 @@ def describe(board: Board, index: int) -> Iterator[str]:
     told = {finding for review in facts.reviews for finding in review.findings}
     sections = {
         "Summary": [one_line(status.reason)] if status.reason else [],
-        "Your notes": facts.revisions,
+        "Your notes": facts.notes,
         "Files": _files(board, item),
         "Not staged": facts.unstaged,
         "Output": [line.lstrip() for line in _last_lines(output)],
@@ -110,4 +110,4 @@ def command(index: int, plan: str | None) -> None:
     Example:
       leopold show 3
     """
-    click.echo("\n".join(describe(current_board(require_project(), plan), index)))
+    click.echo("\n".join(describe(board_to_show(plan), index)))

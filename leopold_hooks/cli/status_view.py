@@ -4,17 +4,20 @@ import os
 from collections import Counter
 from collections.abc import Iterator
 
+import click
 from rich.console import Console
 from rich.text import Text
 
 from leopold_hooks.engine.account import Spend
 from leopold_hooks.engine.attention import Concern
 from leopold_hooks.engine.board import Board
-from leopold_hooks.engine.status import ItemStatus, RunStatus
+from leopold_hooks.engine.branch import later_run_beside
+from leopold_hooks.engine.status import ItemStatus, RunStatus, current_board
 from leopold_hooks.graph.route import Status
 from leopold_hooks.parsing.text import one_line, plain_lines
 from leopold_hooks.progress import quoted_lines
 from leopold_hooks.store.logged import masked
+from leopold_hooks.store.project import require_project
 from leopold_hooks.store.run_folder import shown_excerpt
 
 _STYLES = {
@@ -28,6 +31,14 @@ _REPORTED_BYTES = 2000
 _ENTRIES_SHOWN = 10
 _ENTRY_WIDTH = 400
 _REASON_WIDTH = 240
+
+
+def board_to_show(plan: str | None) -> Board:
+    """This checkout's board, with a word if the person may mean a run in another."""
+    board = current_board(require_project(), plan)
+    if elsewhere := later_run_beside(board.project):
+        click.echo(elsewhere, err=True)
+    return board
 
 
 def _shortened(item: ItemStatus) -> str:

@@ -1,5 +1,6 @@
 import click
 
+from leopold_hooks.engine.branch import later_run_beside
 from leopold_hooks.engine.in_session import stop
 from leopold_hooks.progress import Terminal
 from leopold_hooks.store.project import require_project
@@ -21,3 +22,5 @@ def command() -> None:
         click.echo("Any run and any `allow` have ended. Git stays locked, by `lock: always`.")
     else:
         click.echo("Git is unlocked.")
+    if elsewhere := later_run_beside(project):
+        click.echo(f"That holds for this checkout alone. {elsewhere}", err=True)

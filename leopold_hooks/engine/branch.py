@@ -1,19 +1,47 @@
 """`run --worktree NAME`: a branch and a worktree for a whole run, beside the person's checkout."""
 
 import os
+import shlex
 import shutil
 import subprocess
 from pathlib import Path
 
 from leopold_hooks.errors import InputError, LeopoldError
-from leopold_hooks.git.repository import list_worktrees, require_repository, resolve
+from leopold_hooks.git.repository import (
+    find_repository,
+    list_worktrees,
+    require_repository,
+    resolve,
+)
 from leopold_hooks.git.run import GitError, git
 from leopold_hooks.git.trees import head_tree
 from leopold_hooks.git.worktrees import add_worktree
+from leopold_hooks.lock import live_driver
 from leopold_hooks.parsing.text import one_line
 from leopold_hooks.store.plan_file import DOCUMENT_TYPES
 from leopold_hooks.store.project import Project
 from leopold_hooks.store.starter import persons_files
+from leopold_hooks.store.state import State
+
+
+def _folder_for(top: str, branch: str) -> Path:
+    return Path(f"{top}-{branch.replace('/', '-')}")
+
+
+def later_run_beside(project: Project) -> str:
+    """A sentence on the latest run, if that was in a worktree beside this checkout."""
+    if (repository := find_repository(project.root)) is None:
+        return ""
+    top, latest, words = repository.top, State(project).started_at, ""
+    for worktree in list_worktrees(top):
+        name = worktree.get("branch", "").removeprefix("refs/heads/")
+        folder = _folder_for(top, name)
+        other = Project(os.path.normpath(folder / os.path.relpath(project.root, top)))
+        if worktree["worktree"] == str(folder) and (began := State(other).started_at) > latest:
+            run = "A run is under way" if live_driver(other) else "The last run was"
+            there = f"cd {shlex.quote(other.root)}"
+            latest, words = began, f"{run} on the branch {name}: `{there} && leopold status`."
+    return words
 
 
 class RunBranch:
@@ -27,7 +55,7 @@ class RunBranch:
             git(top, "check-ref-format", "--branch", name)
         except GitError:
             raise InputError(f"{one_line(name)!r} cannot be a branch's name.") from None
-        self.folder = Path(f"{top}-{name.replace('/', '-')}")
+        self.folder = _folder_for(top, name)
         self.project = Project(self.counterpart(origin.root))
         checked_out = {each["worktree"]: each.get("branch") for each in list_worktrees(top)}
         #: Whether an earlier run made it, which this one resumes.
@@ -60,13 +88,24 @@ class RunBranch:
         git(str(self.folder), "checkout", "--quiet", "-b", self.name)
         os.makedirs(self.project.path(), exist_ok=True)
         for path in (plan, *persons_files(self._origin), *self._uncommitted_beside(plan)):
-            if (copy := Path(self.counterpart(path))).is_relative_to(self.folder):
-                copy.parent.mkdir(parents=True, exist_ok=True)
-                shutil.copy(path, copy)
+            self._copy(path)
         if set_up and subprocess.run(["bash", "-c", set_up], cwd=self.project.root).returncode:
             raise LeopoldError(
                 f"worktree_setup failed in {self.project.root}. Mend it there, then run this again."
             )
+
+    def plan_there(self, plan: str) -> str:
+        """The plan in the worktree that exists. One that is new to it is taken along."""
+        if os.path.isfile(plan) and not os.path.lexists(self.counterpart(plan)):
+            for path in (plan, *self._uncommitted_beside(plan)):
+                if not os.path.lexists(self.counterpart(path)):
+                    self._copy(path)
+        return self.counterpart(plan)
+
+    def _copy(self, path: str) -> None:
+        if (copy := Path(self.counterpart(path))).is_relative_to(self.folder):
+            copy.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy(path, copy)
 
     def _uncommitted_beside(self, plan: str) -> list[str]:
         """A specification is often written with its plan, and not committed yet either."""

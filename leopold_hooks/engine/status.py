@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from leopold_hooks.engine.account import read_account
 from leopold_hooks.engine.attention import Concern, LeftLine, concerns, left_to_person
 from leopold_hooks.engine.board import DROPPED, OPTIONAL, Board, title
+from leopold_hooks.engine.branch import later_run_beside
 from leopold_hooks.engine.commit import committable
 from leopold_hooks.engine.held import Held, held_commands
 from leopold_hooks.errors import InputError
@@ -161,6 +162,8 @@ def current_board(project: Project, path: str | None = None) -> Board:
     state = State(project)
     is_live = bool(live_driver(project) or state.turn)
     path = os.path.abspath(path or current_plan(project))
+    if not os.path.lexists(path) and (elsewhere := later_run_beside(project)):
+        raise InputError(f"No plan at {path}. {elsewhere}")
     settings = settings_in_force(project, state, ["on_failure", "optional", "shape"])
     if is_task_plan(project, path) and not is_live:
         settings.on_failure = "continue"
@@ -181,7 +184,11 @@ def _step_for_a_stopped_run(board: Board) -> str | None:
     if waiting := [item for item in board.items if board.record(item).state == "waiting"]:
         return f"`{board.answer_command(waiting[0])}`, then `{run}`."
     if routing.unhandled:
-        return f"Mend what made item {routing.unhandled[0]} fail; `{run}` tries it again."
+        failed = board.item(routing.unhandled[0])
+        step = f"Mend what made item {failed.index} fail; `{run}` tries it again."
+        if failed.traits.judges_diff:
+            step += f" `{board.command('revise', failed.index)}` has a worker mend the findings."
+        return step
     if routing.next():
         return f"`{run}`"
     if routing.having(Status.OPEN):
@@ -202,6 +209,13 @@ def next_step(board: Board) -> str:
     if state.engine == DRIVER:
         resume = board.resume_command()
         return f"The driver died, and git is still locked: `{resume}` or `leopold stop`."
+    elsewhere = later_run_beside(project)
+    if elsewhere and not board.records:
+        return elsewhere
+    return f"{_step_here(board)} {elsewhere}".strip()
+
+
+def _step_here(board: Board) -> str:
     if step := _step_for_a_stopped_run(board):
         return step
     if committable(board):

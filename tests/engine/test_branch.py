@@ -23,6 +23,7 @@ def test_the_person_works_and_commits_while_the_plan_runs_on_its_branch(box):
     with running_driver(box, "--worktree", "night") as driver:
         wait_for(lambda: (night.root / "night.txt").exists())
         assert status(night)["active"] and not status(box)["active"]
+        assert f"is under way on the branch night: `cd {night.root} &&" in status(box)["next"]
         call = {"tool_name": "Bash", "tool_input": {"command": "git commit -am x"}}
         assert not box.run("leopold-guard", stdin=json.dumps(call | {"cwd": str(box.root)})).stdout
         box.write("day.txt", "day\n")
@@ -49,9 +50,19 @@ def test_it_takes_an_uncommitted_plan_with_its_documents_and_resumes_there(box):
     night = beside(box, "feature-x")
     said = box.leopold(*words, status=3).stderr
     assert f"`cd {night.root} && leopold run --plan specs/tasks.md`" in said
+    assert f"cd {night.root} &&" in box.leopold("status", status=2).stderr
     night.leopold("answer", "2")
     box.leopold(*words)
     assert started(night) == [1]
+
+
+def test_only_holds_there_and_a_second_plan_is_taken_along(box):
+    box.plan("- [ ] @tool touch a\n- [ ] @tool touch b\n")
+    box.leopold("run", "--worktree", "night", "--only", "2")
+    assert str(beside(box).root) in box.leopold("report").stderr
+    box.write("more.md", "- [ ] @tool touch c\n")
+    box.leopold("run", "--worktree", "night", "--plan", "more.md")
+    assert staged(beside(box)) == ["b", "c"]
 
 
 @pytest.mark.parametrize(
