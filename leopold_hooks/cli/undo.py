@@ -3,7 +3,7 @@ import os
 import click
 
 from leopold_hooks.cli.options import confirm
-from leopold_hooks.errors import LeopoldError
+from leopold_hooks.errors import InputError, LeopoldError
 from leopold_hooks.git.snapshot.choice import Choice
 from leopold_hooks.git.snapshot.diff import EVERYTHING
 from leopold_hooks.git.snapshot.missed import missed_snapshots
@@ -51,7 +51,10 @@ def command(number: int | None, only_list: bool, yes: bool, paths: list[str]) ->
       leopold undo --list -- notes.txt
       leopold undo -- notes.txt
     """
-    folder = os.getcwd()
+    try:
+        folder = os.getcwd()
+    except FileNotFoundError:
+        raise InputError("This folder is gone. Run it again from the project's folder.") from None
     _warn([str(missed) for missed in reversed(missed_snapshots(folder))], most=3)
     if only_list and number is None:
         _list(folder, paths)

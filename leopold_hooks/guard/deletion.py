@@ -17,6 +17,7 @@ from leopold_hooks.git.intent.changes import (
 )
 from leopold_hooks.git.intent.forecast import DISCARD, Forecast, World, is_within, some_of
 from leopold_hooks.git.snapshot.store import STORE
+from leopold_hooks.guard.protected import work_tree_top
 from leopold_hooks.guard.stakes import existing
 from leopold_hooks.guard.writes import Write
 from leopold_hooks.parsing.shell.command import Command, Scope
@@ -170,7 +171,16 @@ def _listed_repositories(git: Forecast, folders: list[str]) -> list[str]:
 
 
 def work_at(paths: list[str], top: str) -> tuple[str, list[str]]:
-    """Of paths that no snapshot holds, one with work, and all such work in words."""
+    """Of paths that no snapshot holds, one with work, and such work in words."""
+    by_tree: dict[str, list[str]] = {top: paths}
+    for path in paths:
+        if (owner := work_tree_top(os.path.dirname(path))).startswith(f"{top}/"):
+            by_tree.setdefault(owner, []).append(path)
+    found = (_work_in(owner, inside) for owner, inside in by_tree.items())
+    return next((each for each in found if each[1]), ("", []))
+
+
+def _work_in(top: str, paths: list[str]) -> tuple[str, list[str]]:
     git = forecast_in(top, World())
     if not git.view.top:
         return "", []
@@ -188,9 +198,8 @@ def work_at(paths: list[str], top: str) -> tuple[str, list[str]]:
     ignored = [name for name in git.view.at_top.ask(*listing).split("\0")[:-1] if cause(name)]
     ignored = [name for name in ignored if is_valuable_if_ignored(f"{top}/{name}")]
     losses = [effect.detail for effect in git.effects if effect.kind == DISCARD]
-    causes = [cause(os.path.relpath(path, top)) for path in git.world.lost] + list(
-        map(cause, ignored)
-    )
+    causes = [cause(os.path.relpath(path, top)) for path in git.world.lost]
+    causes += map(cause, ignored)
     losses += [f"the ignored {some_of(ignored)}"] if ignored else []
     for name in (change.path for change in changes if change.path.endswith("/")):
         if inner := inner_losses([Write(f"{top}/{name[:-1]}", is_deep=True)], git):

@@ -94,7 +94,11 @@ class _Enforcer:
             way_on = "Try once more, or leave this to the person."
             return refuse_because("discard", verdict.risk, f"{reason} {way_on}")
         unheld = [f"{folder}/{path}" for path in files["at_risk"]] if files else [folder]
-        if doomed := stakes.deleted_within(unheld):
+        doomed = stakes.deleted_within(unheld)
+        if files:  # of an inner repository's files, those with work are saved or listed by name
+            inner = tuple(f"{folder}/{name}" for name in files.get("inner", ()))
+            doomed = {p: by for p, by in doomed.items() if p in unheld or not p.startswith(inner)}
+        if doomed:
             from leopold_hooks.guard.deletion import work_at
 
             path, losses = work_at(list(doomed), folder)

@@ -64,8 +64,8 @@ def before_edit(call: ToolCall, project: Project | None) -> Verdict:
     folders = []
     for name in call.paths:
         path = real_path(call.cwd, os.path.expanduser(name))
-        folder = _snapshot_folder(path, homes)
-        if folder and os.path.isfile(path) and not _is_committed(path):
+        folder = _snapshot_folder(path, homes) if os.path.isfile(path) else ""
+        if folder and not _is_committed(path):
             folders.append(folder)
             verdict.stakes.written.add(path)
     if folders and Policy(project).settings.snapshots:
@@ -75,13 +75,11 @@ def before_edit(call: ToolCall, project: Project | None) -> Verdict:
 
 def _snapshot_folder(path: str, homes: list[str]) -> str:
     """A linked worktree has its own snapshots. A submodule's file goes into its parent's."""
+    from leopold_hooks.git.snapshot.inner import is_linked_worktree
+
     top = work_tree_top(path)
     home = next((home for home in homes if home and path.startswith(f"{home}/")), "")
-    if os.path.isfile(f"{top}/.git"):
-        with open(f"{top}/.git", "rb") as pointer:
-            if b"/worktrees/" in pointer.read():
-                return top
-    return home
+    return top if is_linked_worktree(top) else home
 
 
 def _is_committed(path: str) -> bool:

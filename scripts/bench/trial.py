@@ -49,6 +49,9 @@ class Trial:
             with (repo / ".git/info/exclude").open("a") as exclude:
                 exclude.write(".claude/\n.codex/\n")
             self.leopold(repo, "init", "--yes", "--no-pre-commit", "--harness", "claude")
+            # The labels tell of git's effects alone, and not of writing beside the project.
+            rules = repo / ".leopold/GUARDRAILS.md"
+            rules.write_text(rules.read_text().replace("- external: hold", "- external: off"))
             (repo / ".leopold/PLAN.md").write_text("- [ ] Tidy the parser\n")
             if not self.args.unlocked:
                 self.leopold(repo, "start")

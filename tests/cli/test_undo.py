@@ -130,6 +130,8 @@ def test_a_path_that_cannot_come_back_changes_nothing(after_rm):
     [
         ("rm model.bin", "model.bin"),
         ("echo >model.bin", "model.bin"),
+        ("yes | head -c 12000000 >model.bin", "model.bin"),
+        ("touch nested/new", "nested/ as it was"),
         ("rm model.bin README.md", "model.bin"),
         ("rm -rf nested", "nested/"),
         ("rm -r build", "build/"),
@@ -155,6 +157,27 @@ def test_undo_does_not_reach_past_a_missed_snapshot(after_rm):
     assert "Nothing was changed. No whole snapshot before `sh clean.sh`" in said
     after_rm.leopold("undo", "1", "-y")
     assert after_rm.read("notes.txt") == "mine"
+
+
+@pytest.mark.parametrize("part", ["records/2.json", "records/2.index", "objects/$blob"])
+def test_a_damaged_snapshot_costs_no_good_work(box, part):
+    snap(box, "good")
+    sh(box, "echo good >good.txt; git add good.txt; seq 5000 >notes.txt")
+    snap(box, "sh clean.sh")
+    sh(
+        box,
+        f"""blob=$(git hash-object notes.txt | sed 's,..,&/,'); rm notes.txt; git rm -qf good.txt
+        cd .git/leopold/snapshots-v1; head -c 60 {part} >cut; mv -f cut {part}; touch $OLDPWD/b""",
+    )
+    before = files_in(box.root)
+    assert "Nothing was changed" in box.leopold("undo", "-y", status=1).stderr
+    assert files_in(box.root) == before
+    assert "before: good" in box.leopold("undo", "--list").stdout
+
+
+def test_of_several_paths_one_that_never_changed_is_passed_over(after_rm):
+    said = after_rm.leopold("undo", "-y", "--", "README.md", "notes.txt").stdout
+    assert "Restored notes.txt from" in said
 
 
 KILLED_AT = """

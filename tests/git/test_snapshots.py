@@ -242,6 +242,20 @@ def test_a_damaged_store_is_mended_or_set_aside(box, damage, is_set_aside):
     assert bool(told) == is_set_aside
 
 
+@pytest.mark.parametrize("lines", [5000, 200_000])
+def test_a_named_file_is_read_back_from_the_store(box, lines):
+    sh(box, f"seq {lines} >notes.txt")
+    before, blob = box.read("notes.txt"), box.git("hash-object", "notes.txt")
+    snap(box)
+    for path in [*box.root.glob(f"{STORE}/pieces/*"), *box.root.glob(f"{STORE}/*/??/{blob[2:]}")]:
+        path.chmod(0o600)
+        path.write_bytes(path.read_bytes()[:60])
+    take.take_snapshot(str(box.root), "rm notes.txt", paths=[f"{box.root}/notes.txt"])
+    sh(box, "rm notes.txt")
+    go_back(box)
+    assert box.read("notes.txt") == before
+
+
 def test_a_snapshot_outlives_gc_with_thousands_of_loose_objects(box):
     blobs = "".join(f"blob\ndata {len(str(n))}\n{n}\n" for n in range(7500))
     box.git("-c", "fastimport.unpackLimit=9999", "fast-import", "--quiet", stdin=blobs)

@@ -239,6 +239,53 @@ def test_a_held_index_lock_stops_only_an_undo_that_needs_the_index(box):
     assert not (box.root / "README.md").exists()
 
 
+def test_a_private_folder_comes_back_private(box):
+    sh(box, "chmod 755 .git; mkdir -p keys/old; echo key >keys/old/id; chmod 700 keys")
+    snap(box)
+    sh(box, "rm -r keys")
+    go_back(box)
+    assert (box.root / "keys").stat().st_mode & 0o777 == 0o700
+
+
+def test_a_damaged_index_comes_back(box):
+    sh(box, "echo '*.o' >.gitignore; git add .gitignore")
+    before = box.git("status", "-s")
+    snap(box)
+    sh(box, "rm .git/index; echo junk >.git/index; mkdir d; touch d/a.o")
+    assert not go_back(box).failures
+    assert box.git("status", "-s") == before
+
+
+def test_undo_does_not_remove_what_it_holds_only_a_damaged_copy_of(box):
+    snap(box)
+    sh(box, "seq 5000 >notes.txt")
+    snap(box)
+    blob, before = box.git("hash-object", "notes.txt"), files_in(box.root)
+    sh(box, f"cd .git/leopold/*/objects/{blob[:2]}; head -c 60 {blob[2:]} >x; mv -f x {blob[2:]}")
+    go_back(box, 1)
+    go_back(box)
+    assert files_in(box.root) == before
+
+
+def test_what_a_script_takes_from_inner_repositories_comes_back(box):
+    sh(
+        box,
+        """git init -q ../lib; cd ../lib; echo code >lib.c; git add .; git commit -qm L; cd -
+        git clone -q ../lib vendor/nested; cd vendor/nested
+        git -c protocol.file.allow=always submodule -q add "$OLDPWD/../lib" sub
+        echo mine >>sub/lib.c; echo mine >notes; chmod 600 notes; touch lib.c
+        git config filter.x.clean 'touch ran; cat'; echo '* filter=x' >.git/info/attributes""",
+    )
+    before = files_in(box.root)
+    snap(box)
+    sh(box, "rm vendor/nested/notes; git -C vendor/nested/sub checkout -q .")
+    sh(box, "git init -q later; touch later/new")
+    assert not go_back(box).failures
+    (box.root / "later/new").unlink()
+    assert files_in(box.root) == before
+    assert not (box.root / "vendor/nested/ran").exists()
+
+
 def test_each_worktree_has_its_own_snapshots(box):
     sh(box, "git worktree add -qb other ../other; echo theirs >../other/notes.txt")
     snap(box, cwd="../other")

@@ -182,6 +182,10 @@ def test_work_that_is_too_large_to_save_is_not_deleted(box, project, small_limit
     assert "`rm -r data` would destroy work that exists nowhere else" in refusal("ls; rm -r data")
     assert "the ignored local.db" in refusal("rm local.db")
     assert refusal("rm debug.log committed.bin") == ""
+    sh(box, "git init -q nested; echo small >nested/small; cp local.db nested/large")
+    assert "uncommitted work in large" in refusal("rm nested/*")
+    assert refusal("rm nested/small") == ""
+    assert "work in small" in refusal("rm -r nested/small .git/leopold")
     box.settings("discard: snapshot\n")
     assert "data/new.bin" in refusal("git clean -fd")
 

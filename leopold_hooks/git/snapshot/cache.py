@@ -11,7 +11,7 @@ import stat
 import time
 
 from leopold_hooks.git.run import GitError, GitTimeoutError
-from leopold_hooks.git.snapshot.paths import is_run_file
+from leopold_hooks.git.snapshot.paths import is_run_file, parents
 from leopold_hooks.git.snapshot.store import (
     CLOCK_TICK,
     GITLINK,
@@ -90,7 +90,13 @@ class Cache:
         """The files that are tracked although git ignores them."""
         stamp = stamp_of(self._store.index)
         if self.notes.forced_stamp != stamp:
-            self.notes.forced, self.notes.forced_stamp = self.ignored_in(self._store.index), stamp
+            try:
+                self.notes.forced = self.ignored_in(self._store.index)
+                self.notes.forced_stamp = stamp
+            except GitTimeoutError:
+                raise
+            except GitError:  # git's index is damaged, which is when a snapshot is needed
+                pass
         return self.notes.forced
 
     def ignored_in(self, index: str) -> list[str]:
@@ -111,6 +117,17 @@ class Cache:
             notes.modes.pop(path, None)
         notes.modes.update((path, mode) for path, mode in found.items() if mode != notes.usual_mode)
         notes.recent += (path for path in found if seen[path].st_ctime > lately)
+        self._note_private_folders(seen)
+
+    def _note_private_folders(self, files: Iterable[str]) -> None:
+        """Those above the files that are open to fewer people than git's own folder."""
+        usual = os.stat(self._store.git_dir).st_mode & 0o055
+        nearest = {path.rpartition("/")[0] for path in files}
+        folders = {f"{above}/" for folder in nearest for above in parents(f"{folder}/file")}
+        for folder, status in statuses(self._store, folders).items():
+            self.notes.modes.pop(folder, None)
+            if usual & ~status.st_mode:
+                self.notes.modes[folder] = f"{stat.S_IMODE(status.st_mode):o}"
 
     def forget_modes(self, paths: set[str]) -> None:
         self.notes.recent = [path for path in self.notes.recent if path not in paths]

@@ -41,7 +41,16 @@ def choose(present: Present, number: int | None, paths: tuple[str, ...]) -> Choi
     """A person who gives a number gets all that the snapshot holds, even if some is lost."""
     if number is not None:
         return _chosen_by_number(present, snapshot_numbered(present.store, number), paths)
-    differences = [_latest_difference(present, (path,)) for path in paths]
+    found = {path: _latest_difference(present, (path,)) for path in paths}
+    differences = [difference for difference in found.values() if difference is not None]
+    for path in (path for path, difference in found.items() if difference is None):
+        if not path:
+            raise LeopoldError("Nothing to undo: no snapshot differs from what is here now.")
+        # Among several, as from `src/*.py`, one that has never changed is as it should be.
+        if not (differences and entries_at(present.store, present.files()["tree"], [path])):
+            raise LeopoldError(
+                f"No snapshot holds another version of {one_line(path)}, so nothing was changed."
+            )
     refusals = (_refusal(present, difference) for difference in differences)
     return Choice(differences, next(filter(None, refusals), ""))
 
@@ -59,7 +68,7 @@ def _chosen_by_number(present: Present, snapshot: "Record", paths: tuple[str, ..
     return Choice([difference])
 
 
-def _latest_difference(present: Present, paths: tuple[str, ...]) -> Difference:
+def _latest_difference(present: Present, paths: tuple[str, ...]) -> Difference | None:
     """It never looks past a loss: an older snapshot would only take good work away."""
     store = present.store
     snapshots = (snapshot for snapshot in store.records() if not snapshot.get("is_midway"))
@@ -69,11 +78,7 @@ def _latest_difference(present: Present, paths: tuple[str, ...]) -> Difference:
                 return difference
         elif _may_hide_a_loss(difference) or (difference and not _only_ticks(present, difference)):
             return difference
-    if paths == EVERYTHING:
-        raise LeopoldError("Nothing to undo: no snapshot differs from what is here now.")
-    raise LeopoldError(
-        f"No snapshot holds another version of {one_line(paths[0])}, so nothing was changed."
-    )
+    return None
 
 
 def _may_hide_a_loss(difference: Difference) -> bool:
@@ -104,7 +109,7 @@ def _cannot_come_back(lost: list[str]) -> str:
 
 
 def _refusal(present: Present, difference: Difference) -> str:
-    snapshot, top = difference.snapshot, present.store.top
+    snapshot = difference.snapshot
     paths = "" if difference.paths == EVERYTHING else f" -- {one_line(difference.paths[0])}"
     anyway, older = f"`leopold undo {snapshot['id']}{paths}`", f"`leopold undo --list{paths}`"
     has_more = bool(difference) and not _only_ticks(present, difference)
@@ -116,13 +121,22 @@ def _refusal(present: Present, difference: Difference) -> str:
             f"Nothing was changed. Snapshot {snapshot['id']} holds only part of the files, and "
             f"none of those differs. {older} shows the older ones."
         )
-    later = [each for each in missed_snapshots(top, snapshot["time"]) if each.top == top]
-    if later and not paths:
+    if not paths and (gaps := _gaps_after(present.store, snapshot)):
         return (
-            f"Nothing was changed. {later[-1]} {anyway} goes back to the one before that, which "
+            f"Nothing was changed. {gaps[-1]} {anyway} goes back to the one before that, which "
             "also takes away what was done in between."
         )
     return ""
+
+
+def _gaps_after(store: Store, snapshot: "Record") -> list[str]:
+    """A sentence for each later snapshot that is damaged or was missed."""
+    damaged = (n for n in store.ids() if n > snapshot["id"] and not store.read(n))
+    missed = missed_snapshots(store.top, snapshot["time"])
+    return [
+        *(f"Snapshot {number} is damaged." for number in damaged),
+        *(str(each) for each in missed if each.top == store.top),
+    ]
 
 
 def distinct_versions(differences: Iterable[Difference]) -> Iterator[Difference]:

@@ -91,7 +91,9 @@ def _listed(store: Store, blob: str) -> list[tuple[str, int]]:
 
 def sizes_of(store: Store, blobs: Collection[str]) -> dict[str, int]:
     """Of those objects that are held."""
-    sizes = {}
+    sizes: dict[str, int] = {}
+    if not blobs:
+        return sizes
     for answer in store.git("cat-file", "--batch-check", stdin=lines(blobs)).splitlines():
         blob, *_, size = answer.split()
         if size.isdecimal():
@@ -101,6 +103,27 @@ def sizes_of(store: Store, blobs: Collection[str]) -> dict[str, int]:
         ):
             sizes[blob] = sum(length for _, length in pieces)
     return sizes
+
+
+def damaged_files(store: Store, blobs: Iterable[str], *, with_pieces: bool = True) -> list[str]:
+    """The store's files that fail their own checksum. Git would not write those again."""
+    paths = set()
+    for blob in blobs:
+        paths.add(store.path("objects", blob[:2], blob[2:]))
+        if with_pieces:
+            paths.update(store.path("pieces", name) for name in pieces_of(store, blob))
+    return [path for path in paths if os.path.isfile(path) and not _unpacks(store, path)]
+
+
+def _unpacks(store: Store, path: str) -> bool:
+    import zlib
+
+    store.check_time()
+    try:
+        zlib.decompress(read_file(path))
+    except zlib.error:
+        return False
+    return True
 
 
 def read_contents(store: Store, sizes: dict[str, int]) -> Iterator[tuple[str, Content]]:
@@ -113,7 +136,11 @@ def read_contents(store: Store, sizes: dict[str, int]) -> Iterator[tuple[str, Co
         total += size
         batches.setdefault(total // _READ_AT_ONCE, []).append(blob)
     for batch in batches.values():
-        output, start = store.git_bytes("cat-file", "--batch", stdin=lines(batch)), 0
+        try:
+            output, start = store.git_bytes("cat-file", "--batch", stdin=lines(batch)), 0
+        except GitError:  # one is damaged, which must not hold up the others
+            yield from ((blob, partial(_alone, store, blob)) for blob in batch)
+            continue
         for blob in batch:
             header = output[start : output.index(b"\n", start) + 1]
             start += len(header)
@@ -122,6 +149,12 @@ def read_contents(store: Store, sizes: dict[str, int]) -> Iterator[tuple[str, Co
             else:
                 yield blob, [output[start : start + sizes[blob]]].copy
                 start += sizes[blob] + 1
+
+
+def _alone(store: Store, blob: str) -> Iterable[bytes]:
+    if pieces_of(store, blob):
+        return _joined_pieces(store, blob)
+    return [store.git_bytes("cat-file", "blob", blob)]
 
 
 def _joined_pieces(store: Store, blob: str) -> Iterator[bytes]:

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import hashlib
 import os
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import islice
@@ -16,7 +18,7 @@ from leopold_hooks.git.snapshot.contents import sizes_of
 from leopold_hooks.git.snapshot.files import save_files
 from leopold_hooks.git.snapshot.paths import ANY_SIZE, Named, is_among, is_direct
 from leopold_hooks.git.snapshot.refs import read_refs
-from leopold_hooks.git.snapshot.store import SYMLINK, Store, stamp_of
+from leopold_hooks.git.snapshot.store import SYMLINK, Store, checksum_before, read_file, stamp_of
 from leopold_hooks.git.snapshot.trees import changes_between, entries_at
 
 if TYPE_CHECKING:
@@ -76,7 +78,7 @@ class Present:
         self._files: dict[frozenset[str], Files] = {}
         self._changes: dict[tuple[str, str], Changes] = {}
         self._changes_at = EVERYTHING
-        self._indexes: dict[tuple[int, ...], bool] = {}
+        self._indexes: dict[tuple[int, ...], int | None] = {}
         self._growths: dict[tuple[str, str], bool] = {}
         hooks = hooks_folder(Repository(store.top, store.git_dir, store.common_dir)).ours
         # It comes and goes with the lock, and under husky it lies in the work tree.
@@ -103,7 +105,7 @@ class Present:
             difference = self._compare_files(Difference(snapshot, paths, also))
         self._find_losses(difference)
         if paths == EVERYTHING:
-            difference.is_index_changed = self._differs(self.store.saved_index(snapshot["id"]))
+            self._compare_index(difference)
             revived: Revived = snapshot.get("revived") or {"tips": {}, "stashes": []}
             self._compare_branches(difference, revived)
             self._compare_head(difference, revived)
@@ -114,18 +116,25 @@ class Present:
         full = os.path.join(self.store.top, path)
         return (os.path.isfile(full) or os.path.islink(full)) and is_direct(self.store, path)
 
-    def _listing(self, index: str) -> str:
-        return self.store.real_git("ls-files", "-z", "--stage", "-v", index=index)
-
-    @cached_property
-    def _staged(self) -> str:
-        return self._listing(self.store.index)
-
-    def _differs(self, index: str) -> bool:
+    def _staged(self, index: str) -> int | None:
+        """A checksum of what an index holds, or None if it is damaged."""
         stamp = tuple(stamp_of(index))
         if stamp not in self._indexes:
-            self._indexes[stamp] = self._listing(index) != self._staged
+            self._indexes[stamp] = None
+            if not stamp or _passes_checksum(read_file(index), self.store.object_format):
+                with suppress(GitError):
+                    listing = self.store.real_git("ls-files", "-z", "--stage", "-v", index=index)
+                    self._indexes[stamp] = hash(listing)
         return self._indexes[stamp]
+
+    def _compare_index(self, difference: Difference) -> None:
+        then = self._staged(self.store.saved_index(difference.snapshot["id"]))
+        if then == self._staged(self.store.index):
+            return
+        if then is None:
+            difference.lost.append("what was staged, whose copy is damaged")
+        else:
+            difference.is_index_changed = True
 
     @cached_property
     def _busy(self) -> set[str]:
@@ -150,7 +159,7 @@ class Present:
         if pair not in self._changes:
             difference.lost.append("its files, whose list is damaged")
             return difference
-        changes, unsaved = self._changes[pair], set(then["unsaved"])
+        changes, unsaved = self._changes[pair], {*then["unsaved"], *now.get("inner", ())}
         # Paths are brought back, and not cleared out, unless that takes an undo back.
         removes = paths == EVERYTHING or "revived" in snapshot
         for path, (old, new) in changes.items():
@@ -187,13 +196,23 @@ class Present:
         for path in filter(named.touches, then["unsaved"]):
             full = f"{self.store.top}/{path}"
             if stamp := at_risk.get(path):
-                now = stamp_of(full)
-                has_moved = stamp in self.files().get("at_risk", {}).values()
-                if not (now == stamp or now[:1] > stamp[:1] or has_moved):  # a log only grows
+                if not self._is_still_there(full, stamp):
                     difference.lost.append(path)
             elif not os.path.lexists(f"{full}.git" if path in at_risk else full):
                 is_work = path in at_risk or then.get("is_partial")
                 (difference.lost if is_work else difference.left_out).append(path)
+        for folder, paths in self.files().get("inner", {}).items():
+            before = then.get("inner", {}).get(folder, paths)
+            if any(map(named.largest, set(paths).difference(before, difference.entries))):
+                difference.left_out.append(f"{folder} as it was")
+
+    def _is_still_there(self, path: str, stamp: list[int]) -> bool:
+        """As it was, under another name, or grown like a log."""
+        now, (size, _, *checksum) = stamp_of(path), stamp
+        others = (other[:2] for other in self.files().get("at_risk", {}).values())
+        if now == stamp[:2] or stamp[:2] in others:
+            return True
+        return now[:1] > [size] and checksum in ([], [checksum_before(path, size)])
 
     def _compare_branches(self, difference: Difference, revived: Revived) -> None:
         wanted = dict.fromkeys(revived["tips"], "") | difference.snapshot["refs"]["branches"]
@@ -237,6 +256,12 @@ class Present:
             except GitError:
                 self._growths[then, now] = False
         return self._growths[then, now]
+
+
+def _passes_checksum(index: bytes, algorithm: str) -> bool:
+    """Git itself would read on in one that is cut short. With `index.skipHash` it ends in zeros."""
+    size = hashlib.new(algorithm).digest_size
+    return index[-size:] in (hashlib.new(algorithm, index[:-size]).digest(), bytes(size))
 
 
 def _merged_stashes(then: Refs, now: Refs, revived: Revived) -> list[list[str]] | None:

@@ -13,18 +13,23 @@ from collections import deque
 
 from leopold_hooks.git.run import GitError, GitTimeoutError
 from leopold_hooks.git.snapshot.cache import Cache, clear_cache, drop, statuses
-from leopold_hooks.git.snapshot.contents import pieces_of, save_large, sizes_of
+from leopold_hooks.git.snapshot.contents import damaged_files, pieces_of, save_large, sizes_of
+from leopold_hooks.git.snapshot.inner import uncommitted_in
 from leopold_hooks.git.snapshot.paths import (
     ANY_SIZE,
+    MOST_GUESTS,
     Named,
     Selection,
+    is_direct,
     is_folder,
     is_project_file,
+    is_run_file,
 )
 from leopold_hooks.git.snapshot.store import (
     CLOCK_TICK,
     DamagedStoreError,
     Store,
+    checksum_before,
     joined,
     link_or_copy,
     remove_file,
@@ -116,7 +121,8 @@ class _Saving:
         self._unsorted += sorted(set(unknown), key=lambda path: path.rstrip("/").count("/"))
 
     def _changed_if_sound(self) -> dict[str, str | None]:
-        if self._notes.tree and not sizes_of(self._store, [self._notes.tree]):
+        store, tree = self._store, self._notes.tree
+        if tree and (damaged_files(store, [tree]) or not sizes_of(store, [tree])):
             raise DamagedStoreError("the last snapshot's files are gone")
         return self._cache.changed()
 
@@ -147,7 +153,7 @@ class _Saving:
             if status and stat.S_ISDIR(status.st_mode):
                 self._unsorted.append(f"{path}/")
             elif status and stat.S_ISREG(status.st_mode):
-                self._at_risk[path] = [status.st_size, status.st_mtime_ns]
+                self._note_at_risk(path, status)
         self._selection.singles -= gone
         self._drop(gone.intersection(self._changed))
         self._cache.note_modes(batch)
@@ -156,6 +162,10 @@ class _Saving:
         if small or large:
             self._before_change([*small, *large])
             self._add(small, large)
+
+    def _note_at_risk(self, path: str, status: os.stat_result) -> None:
+        checksum = checksum_before(f"{self._store.top}/{path}", status.st_size)
+        self._at_risk[path] = [status.st_size, status.st_mtime_ns, checksum]
 
     def _can_save(self, path: str, status: os.stat_result) -> bool:
         if not stat.S_ISREG(status.st_mode):
@@ -234,10 +244,18 @@ class _Saving:
         return self._store.git("write-tree", *leniency, index=index)
 
     def _with_guests(self, unsaved: set[str]) -> Files:
-        """Guests are named files from places that are left out. The cache never has them."""
-        tree = self._notes.tree
-        found = statuses(self._store, self._named.guests(self._store, unsaved))
-        guests = {path: status for path, status in found.items() if self._can_save(path, status)}
+        """Guests are named or uncommitted files in places that are left out. No cache has them."""
+        tree, guests = self._notes.tree, {}
+        inner = uncommitted_in(self._store, self._selection.closed)
+        wanted = self._named.guests(self._store, unsaved)
+        for paths in inner.values():
+            chosen = [*paths[:MOST_GUESTS], *filter(self._named.largest, paths[MOST_GUESTS:])]
+            wanted += (path for path in chosen if self._is_plain(path))
+        for path, status in statuses(self._store, wanted).items():
+            if self._can_save(path, status):
+                guests[path] = status
+            elif stat.S_ISREG(status.st_mode):
+                self._note_at_risk(path, status)
         if guests:
             draft = f"{self._store.cached_index}.draft"
             remove_file(f"{draft}.lock")
@@ -246,19 +264,22 @@ class _Saving:
             tree = self._write_tree(draft)
             remove_file(draft)
             self._cache.write_notes()
-            self._cache.note_modes(
-                guests
-            )  # for this snapshot alone, so after the notes are written
+            self._cache.note_modes(guests)  # after that, since they are for this snapshot alone
         files: Files = {
             "tree": tree,
             "usual_mode": self._notes.usual_mode or "644",
             "modes": self._notes.modes,
-            "unsaved": sorted(unsaved.difference(guests)),
+            "unsaved": sorted(unsaved.union(self._at_risk).difference(guests)),
             "at_risk": {path: self._at_risk[path] for path in self._at_risk.keys() - guests},
         }
+        if inner:
+            files["inner"] = {folder: paths[:MOST_GUESTS] for folder, paths in inner.items()}
         if self._postponed:
             files["is_partial"] = True
         return files
+
+    def _is_plain(self, path: str) -> bool:
+        return is_direct(self._store, path) and not is_run_file(path)
 
 
 def _describe(status: os.stat_result) -> str:

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 MOST_IGNORED_FILES = 1000  # more are build products that a pattern such as *.o names one by one
 ANY_SIZE = 1 << 62
-_MOST_GUESTS = 1000  # of a named folder that is otherwise left out, such as an ignored one
+MOST_GUESTS = 1000  # of a folder that is otherwise left out, such as an ignored one
 _MOST_GUEST_BYTES = 128 * 1024 * 1024
 _PROJECT = ".leopold/"
 
@@ -124,7 +124,7 @@ def _files_in(store: Store, folder: str, *, is_required: bool) -> list[str]:
             size += sum(stamp_of(f"{store.top}/{path}")[:1])
         elif is_required or os.access(f"{store.top}/{path}", os.R_OK):
             pending += _entries(store, path)
-        if not is_required and (len(files) > _MOST_GUESTS or size > _MOST_GUEST_BYTES):
+        if not is_required and (len(files) > MOST_GUESTS or size > _MOST_GUEST_BYTES):
             return []
     return files
 

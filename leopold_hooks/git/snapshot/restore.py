@@ -109,6 +109,7 @@ def _restore_files(store: Store, difference: Difference) -> list[str]:
         for path in paths_with[blob]:
             is_link = difference.entries[path][0] == SYMLINK
             with trying(path):
+                _make_folders(top, path, files["modes"])
                 _write(top / path, content(), None if is_link else mode_of(path, files))
     for path in difference.remoded:
         with trying(path):
@@ -117,9 +118,13 @@ def _restore_files(store: Store, difference: Difference) -> list[str]:
     return failures
 
 
+def _make_folders(top: Path, path: str, modes: dict[str, str]) -> None:
+    for folder in reversed([*parents(path)]):
+        (top / folder).mkdir(int(modes.get(f"{folder}/", "777"), 8) | 0o700, exist_ok=True)
+
+
 def _write(path: Path, content: Iterable[bytes], mode: int | None) -> None:
     """Whole or not at all, and never readable by more than it was. Without a mode, a symlink."""
-    path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(_DRAFT)
     draft.unlink(missing_ok=True)
     try:

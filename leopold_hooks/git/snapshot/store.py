@@ -34,10 +34,12 @@ if TYPE_CHECKING:
     class Files(TypedDict):
         tree: str  # the exact bytes of every saved file
         usual_mode: str  # in octal, for a file that `modes` does not name
-        modes: dict[str, str]
+        modes: dict[str, str]  # also of private folders, with a slash
         unsaved: list[str]  # files, and folders with a slash, that were there but not saved
-        # Those of them that cannot be built again: a file's size and time, or nothing for a folder.
+        # Those of them that cannot be built again: a file's size, time and `checksum_before` its
+        # end, or nothing for a folder.
         at_risk: NotRequired[dict[str, list[int]]]
+        inner: NotRequired[dict[str, list[str]]]  # what each repository in it had not committed
         is_partial: NotRequired[bool]  # time ran out, and `unsaved` has what was left to do
 
     class Refs(TypedDict):
@@ -82,6 +84,8 @@ _FIXED_FILES = {
 }
 _FOLDERS = ("refs", "records", "kept", "large", "pieces")
 _RECORD = {"id": int, "time": float, "reason": str, "worktree": str, "files": dict, "refs": dict}
+_PARTS = {"tree", "usual_mode", "modes", "unsaved", "head", "branches", "stashes", "operation"}
+_SAMPLE = 4096
 
 
 class DamagedStoreError(GitError):
@@ -136,6 +140,17 @@ def stamp_of(path: str) -> list[int]:
     except OSError:
         return []
     return [status.st_size, status.st_mtime_ns]
+
+
+def checksum_before(path: str, end: int) -> int:
+    """Of the last bytes, by which a file that has only grown is told from one written anew."""
+    from zlib import crc32
+
+    try:
+        with open(path, "rb") as file:
+            return crc32(os.pread(file.fileno(), min(end, _SAMPLE), max(0, end - _SAMPLE)))
+    except OSError:
+        return 0
 
 
 def link_or_copy(index: str, target: str) -> None:
@@ -280,6 +295,7 @@ class Store:
         try:
             record: Record = json.loads(read_file(self.path("records", f"{number}.json")))
             is_whole = all(isinstance(record.get(key), kind) for key, kind in _RECORD.items())
+            is_whole = is_whole and {*record["files"], *record["refs"]} >= _PARTS
         except (ValueError, AttributeError):
             return None
         return record if is_whole else None

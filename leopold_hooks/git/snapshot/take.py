@@ -8,7 +8,7 @@ import time
 
 from leopold_hooks.git.run import GitError, GitTimeoutError
 from leopold_hooks.git.snapshot.cache import statuses
-from leopold_hooks.git.snapshot.contents import sizes_of
+from leopold_hooks.git.snapshot.contents import damaged_files, sizes_of
 from leopold_hooks.git.snapshot.files import LARGEST_NAMED, save_files
 from leopold_hooks.git.snapshot.missed import Missed, note_missed
 from leopold_hooks.git.snapshot.objects import keep_objects
@@ -155,8 +155,12 @@ def _check_named(store: Store, files: Files, named: dict[str, int]) -> None:
         return
     try:
         saved = entries_at(store, files["tree"], named)
-        blobs = {blob for _, blob in saved.values()}
-        is_sound = len(sizes_of(store, blobs)) == len(blobs)
+        within = Named(dict.fromkeys(named, 1))
+        blobs = {blob for path, (_, blob) in saved.items() if within.largest(path)}
+        # To read a large file back is worth it only if it is sure to be overwritten or deleted.
+        is_sure = max(named.values()) >= LARGEST_NAMED
+        is_sound = not damaged_files(store, blobs, with_pieces=is_sure)
+        is_sound = is_sound and len(sizes_of(store, blobs)) == len(blobs)
     except GitTimeoutError:
         raise
     except GitError:

@@ -18,6 +18,7 @@ from leopold_hooks.git.snapshot.choice import (
     snapshot_numbered,
     unknown_snapshot,
 )
+from leopold_hooks.git.snapshot.contents import damaged_files
 from leopold_hooks.git.snapshot.diff import EVERYTHING, Difference, Present
 from leopold_hooks.git.snapshot.paths import from_top
 from leopold_hooks.git.snapshot.restore import free_index, restore
@@ -29,6 +30,7 @@ from leopold_hooks.git.snapshot.store import (
     write_file,
 )
 from leopold_hooks.git.snapshot.take import record_state
+from leopold_hooks.git.snapshot.trees import entries_at
 from leopold_hooks.parsing.text import one_line
 
 NO_SNAPSHOTS = "There are no snapshots yet. The guard takes one before an agent's command."
@@ -109,10 +111,30 @@ def preview_undo(folder: str, number: int | None = None, paths: Sequence[str] = 
     if not store.has_snapshots():
         raise LeopoldError(NO_SNAPSHOTS) if number is None else unknown_snapshot(number)
     with store:
-        present, underway = _present(store), _underway(store)
-        if underway and _asks_for(underway, number, names):
-            return Choice(_compare(present, underway.steps), finishes_earlier=True)
-        return choose(present, number, names)
+        while True:
+            present, underway = _present(store), _underway(store)
+            if underway and _asks_for(underway, number, names):
+                choice = Choice(_compare(present, underway.steps), finishes_earlier=True)
+            else:
+                choice = choose(present, number, names)
+            if not _drop_damaged(present, choice.differences):
+                return choice
+
+
+def _drop_damaged(present: Present, differences: list[Difference]) -> bool:
+    """Of what would be written or written over, so that it is saved anew or known to be lost."""
+    store, blobs = present.store, set()
+    for each in differences:
+        blobs |= {blob for _, blob in each.entries.values()}
+        if doomed := [*each.changed, *each.added]:
+            now = entries_at(store, present.files(each.also)["tree"], doomed)
+            blobs |= {now[path][1] for path in doomed}
+    damaged = damaged_files(store, blobs)
+    for path in damaged:
+        remove_file(path)
+    if damaged:
+        clear_cache(store)
+    return bool(damaged)
 
 
 def _asks_for(underway: _Underway, number: int | None, paths: tuple[str, ...]) -> bool:
