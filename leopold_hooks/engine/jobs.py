@@ -259,7 +259,7 @@ class Jobs:
             landing = self.worktrees.landing(job.key, changes)
             if not (landing.conflicts or landing.stuck):
                 changes, is_apart = landing.changes, False
-                self.worktrees.land_in_submodules(job.key, job.item.index, landing)
+                self.worktrees.land_nested(job.key, job.item.index, landing)
                 self.main.discount(self.worktrees.land(job.key, job.item.index, changes).changes)
         if question and not is_apart:
             stage(self.main.repository, changes)

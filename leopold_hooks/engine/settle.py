@@ -69,7 +69,7 @@ class Settler:
                 jobs.clear_worktree(job)
                 return
             else:
-                jobs.worktrees.land_in_submodules(job.key, job.item.index, landing)
+                jobs.worktrees.land_nested(job.key, job.item.index, landing)
                 changes = landing.changes
         head = work.now.status.head
         if job.is_in_worktree:

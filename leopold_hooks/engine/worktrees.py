@@ -9,7 +9,7 @@ from leopold_hooks.engine.work_tree import MainTree, WorkTree
 from leopold_hooks.git.replay import replay
 from leopold_hooks.git.repository import Repository, require_repository
 from leopold_hooks.git.run import GitError
-from leopold_hooks.git.safe_write import Written, fit, write_files
+from leopold_hooks.git.safe_write import Written, fit, is_free, write_files
 from leopold_hooks.git.trees import Change
 from leopold_hooks.git.worktrees import Worktree
 from leopold_hooks.parsing.text import name_files, one_line
@@ -21,6 +21,7 @@ class Landing(NamedTuple):
 
     changes: list[Change]
     in_submodules: dict[str, list[Change]]
+    repositories: list[str]  # nested ones that the item has made, such as a test's fixture
     conflicts: list[str]  # with newer work, so that another try may fit
     stuck: list[str]  # what no try could bring over
 
@@ -69,7 +70,9 @@ class Worktrees:
     def landing(self, key: str, changes: list[Change]) -> Landing:
         worktree, repository = self._of(key), self._main.repository
         applied, misfits = fit(repository, changes)
-        stuck, conflicts = worktree.repositories_with_work(), []
+        nested, conflicts = worktree.repositories_with_work(), []
+        movable = [path for path in nested if worktree.is_movable(path) and path not in misfits]
+        stuck = [path for path in nested if path not in movable]
         if misfits:
             conflicts = replay(repository.top, changes, self._main.look().files).conflicts
             stuck += sorted(set(misfits).difference(conflicts, stuck))
@@ -79,14 +82,22 @@ class Worktrees:
                 conflicts += (f"{path}/{name}" for name in fit(self._inner(path), edits).conflicts)
             else:
                 stuck.append(path)
-        return Landing(applied, in_submodules, conflicts, stuck)
+        return Landing(applied, in_submodules, movable, conflicts, stuck)
 
     def _inner(self, path: str) -> Repository:
         return require_repository(os.path.join(self._main.repository.top, path))
 
-    def land_in_submodules(self, key: str, index: int, landing: Landing) -> None:
+    def land_nested(self, key: str, index: int, landing: Landing) -> None:
+        """Bring over what lies in submodules and nested repositories, which is never staged."""
+        worktree, repository = self._of(key), self._main.repository
+        free = [path for path in landing.repositories if is_free(repository, path)]
+        if free:
+            worktree.move_out(free, Path(repository.top))
+            self._board.log("left_out", index=index, key=key, why="repository", files=free)
+            self._say(f"  These are repositories of their own, and unstaged: {name_files(free)}")
+        self._keep(worktree, index, [path for path in landing.repositories if path not in free])
         for path, edits in landing.in_submodules.items():
-            _copy_over(self._of(key).folder / path, self._inner(path), edits, index)
+            _copy_over(worktree.folder / path, self._inner(path), edits, index)
             self._say(f"  Its edits in the submodule {one_line(path)} are there, uncommitted.")
 
     def land(self, key: str, index: int, changes: list[Change]) -> Written:
@@ -102,14 +113,18 @@ class Worktrees:
             self._say(f"  Its worktree stays: {os.path.relpath(target)}", "yellow")
             return
         leftovers = worktree.leftovers({path: new for path, _, new in saved})
-        if files := [path for path in leftovers if path != self._main.plan]:
+        self._keep(worktree, index, [path for path in leftovers if path != self._main.plan])
+        worktree.remove()
+        board.log("worktree_removed", path=str(folder))
+
+    def _keep(self, worktree: Worktree, index: int, files: list[str]) -> None:
+        board = self._board
+        if files:
             target = board.folder.kept_files(index)
             worktree.move_out(files, target)
             kept = os.path.relpath(target, board.project.root)
             board.log("files_kept", index=index, files=files[:100], kept=kept)
             self._say(f"  Not brought over, and kept in {kept}: {name_files(files)}", "yellow")
-        worktree.remove()
-        board.log("worktree_removed", path=str(folder))
 
 
 def _copy_over(source: Path, repository: Repository, changes: list[Change], index: int) -> Written:

@@ -1,5 +1,6 @@
 """Tells what a commit, pull, switch or stash did to the files from what was edited in them."""
 
+import os
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -14,9 +15,13 @@ from leopold_hooks.git.trees import (
     all_changes,
     changes_between,
     entries_of,
+    folders_above,
     reverse,
     tree_of,
 )
+
+_DETACHED = "(no branch)"
+_CLOCK_TICK = 0.02  # seconds by which a file's time may lag
 
 
 @dataclass
@@ -100,7 +105,7 @@ def edits_between(top: str, before: Moment, now: Moment, *, owns_head: bool = Fa
         return Edits(changes)
     was, refs = before.refs, now.refs
     sorting = _Sorting(top, changes, entries_of(top, now.files), tree_of(top, refs.head))
-    branches = {f" {branch or '(no branch)'}:" for branch in (was.branch, refs.branch)}
+    branches = {f" {branch or _DETACHED}:" for branch in (was.branch, refs.branch)}
     for stash, message in reversed(refs.stashes.items()):
         # All worktrees share the stash, and a message reads "WIP on main: …" or "On main: …".
         if stash not in was.stashes and any(name in message for name in branches):
@@ -108,10 +113,20 @@ def edits_between(top: str, before: Moment, now: Moment, *, owns_head: bool = Fa
     if was.head != refs.head and not owns_head:
         sorting.move_head(was.head, refs.head)
     for stash in was.stashes.keys() - refs.stashes.keys():
-        sorting.take_out(stash_changes(top, stash))
+        sorting.drop_stash(stash, may_be_foreign=owns_head or _DETACHED in was.stashes[stash])
     if refs.is_merging and not was.is_merging:
         sorting.stop_mid_merge([*now.status.staged, *now.status.unmerged])
     return sorting.result()
+
+
+def _were_written_since(top: str, paths: Iterable[str], commit: str) -> bool:
+    """Whether each file, or the folder that it has left, has changed since the commit was made."""
+    made = int(git(top, "rev-list", "-1", "--no-commit-header", "--format=%ct", commit))
+    for path in paths:
+        names = (os.path.join(top, name) for name in (path, *folders_above(path), ""))
+        if os.lstat(next(filter(os.path.lexists, names))).st_ctime < made - _CLOCK_TICK:
+            return False
+    return True
 
 
 class _Sorting:
@@ -126,15 +141,25 @@ class _Sorting:
         self._edits = Edits([])
 
     def add_stash(self, stash: str, message: str) -> None:
-        taken = stash_changes(self._top, stash)
+        taken = self._not_in_files(stash)  # `git stash apply` may have brought the rest back
+        paths = [change.path for change in taken]
+        if _DETACHED in message and not _were_written_since(self._top, paths, stash):
+            return  # it was made in another item's worktree
         self._edits.stashes[stash] = message
-        for change in taken:
-            present = self._files.get(change.path, ABSENT)
-            if merged(self._top, present, change) != present:
-                self._edits.stashed.add(change.path)
-                if change.new != self._before.get(change.path, present):
-                    self._edits.unclear.add(change.path)  # it holds an edit, and who made that?
+        self._edits.stashed.update(paths)
+        for path, _, new in taken:
+            if new != self._before.get(path, self._files.get(path, ABSENT)):
+                self._edits.unclear.add(path)  # it holds an edit, and who made that?
         self.take_out(reverse(taken))
+
+    def drop_stash(self, stash: str, *, may_be_foreign: bool) -> None:
+        if may_be_foreign and any(c.path not in self._before for c in self._not_in_files(stash)):
+            return  # it was popped in another worktree
+        self.take_out(stash_changes(self._top, stash))
+
+    def _not_in_files(self, stash: str) -> list[Change]:
+        entries = ((self._files.get(c.path, ABSENT), c) for c in stash_changes(self._top, stash))
+        return [change for entry, change in entries if merged(self._top, entry, change) != entry]
 
     def move_head(self, old: str, new: str) -> None:
         top = self._top

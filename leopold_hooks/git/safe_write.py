@@ -61,6 +61,12 @@ def fit(repository: Repository, changes: list[Change]) -> Replay:
     return Replay(applied, [*conflicts, *sorted(blocked), *submodules])
 
 
+def is_free(repository: Repository, path: str) -> bool:
+    """Whether something new can be put there without touching anything."""
+    is_taken = os.path.lexists(os.path.join(repository.top, path))
+    return not (is_taken or _is_blocked(repository, path, set()))
+
+
 def _is_blocked(repository: Repository, path: str, leaving: set[str]) -> bool:
     """Whether a file that stays is where a folder must be, or the other way round."""
     top = Path(repository.top)

@@ -162,6 +162,12 @@ class Worktree:
         found.update(p for p in linked if p not in noted and (self.folder / p / ".git").exists())
         return sorted(found.difference(self._worktrees_inside()))
 
+    def is_movable(self, path: str) -> bool:
+        """Whether a nested repository is whole in its folder, as a submodule is not."""
+        git_dir = self.folder / path / ".git"
+        is_own = git_dir.is_dir() and not (git_dir / "worktrees").exists()
+        return is_own and path not in self._noted_submodules()
+
     def _worktrees_inside(self) -> list[str]:
         paths = (Path(each["worktree"]) for each in list_worktrees(self._main.top))
         return [str(path.relative_to(self.folder)) for path in paths if self.folder in path.parents]

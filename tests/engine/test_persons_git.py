@@ -124,6 +124,25 @@ def test_a_stash_in_an_items_worktree_takes_no_work_from_the_main_tree(box):
     assert (staged(box), box.read("app.txt")) == (["made"], f"mine\n{LINES}")
 
 
+def test_a_stash_in_another_items_worktree_is_not_this_items(box):
+    box.git("worktree", "add", "-q", "--detach", "../other")
+    stash = "cd ~/other; echo other >> app.txt; GIT_COMMITTER_DATE=2099-01-01T00:00:00 git stash -q"
+    Night(box, {1: [turn(shell=f"echo item >> app.txt; {stash}")]}).run(parallel=2)
+    assert (ticks(box), staged(box), box.events("stash_left")) == ("xx", ["app.txt"], [])
+
+
+def test_an_item_that_stashes_its_work_in_its_worktree_is_not_done(box):
+    end = Night(box, {1: [turn(shell="echo item >> app.txt; git stash -q")]}).run(parallel=2)
+    assert (end.reason, ticks(box)[0]) == ("git_moved", "-")
+
+
+def test_earlier_work_stays_staged_through_a_stash_that_is_applied_again(box):
+    box.plan("- [ ] @tool sed -i '1i 0' app.txt\n- [ ] Build\n")
+    work = "echo item >> app.txt; git stash -q -- app.txt; git stash apply -q"
+    Night(box, {2: [turn(shell=work)]}).run()
+    assert (ticks(box), short(box)) == ("xx", ["M  app.txt"])
+
+
 def test_an_in_session_run_knows_where_head_was(box):
     claim(box)
     box.git("merge", "-q", "other")

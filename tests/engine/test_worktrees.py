@@ -75,11 +75,7 @@ def test_a_failed_items_edits_in_a_submodule_are_kept(box):
     ("work", "name"),
     [
         ("cd sub; echo item > x; git add x; git commit -qm x", "sub"),
-        ("git init -q lib; echo item > lib/x", "lib"),
-        (
-            "git clone -q sub lib; echo item > lib/x; git add -A",
-            "lib",
-        ),
+        ("git -c protocol.file.allow=always submodule -q add ~/s lib; echo item > lib/x", "lib"),
     ],
 )
 def test_a_worktree_stays_with_what_cannot_land_and_the_next_try_is_in_the_main_tree(
@@ -95,6 +91,17 @@ def test_a_worktree_stays_with_what_cannot_land_and_the_next_try_is_in_the_main_
 
     run.run(parallel=2)
     assert (ticks(box), worktrees(box), len(box.events("worktree_created"))) == ("x", [stayed], 1)
+
+
+def test_a_fixture_repository_lands_unstaged_or_is_kept_if_its_place_is_taken(box):
+    box.git("init", "-q", "tests/theirs")
+    box.write("tests/theirs/x", "mine\n")
+    make = "git init -q $r; echo item > $r/x; git -C $r add x; git -C $r commit -qm x"
+    night(box, f"for r in tests/new tests/theirs; do {make}; done; touch made; git add -A")
+    assert (ticks(box), staged(box), worktrees(box)) == ("x", ["made"], [])
+    assert box.git("-C", "tests/new", "show", "HEAD:x") == "item"
+    [aside] = box.root.glob(".leopold/runs/*/kept/*/tests/theirs/x")
+    assert (box.read("tests/theirs/x"), aside.read_text()) == ("mine\n", "item\n")
 
 
 def test_ignored_files_are_kept_and_never_written_over_the_persons(box):
