@@ -44,7 +44,11 @@ def wipes(write: Write, folder: str) -> bool:
     return write.is_deep and (write.covers(folder) or write.path in (inside, inside + "*"))
 
 
-def play_deletion(writes: list[Write], git: Forecast) -> None:
+def play_deletion(write: Write, git: Forecast) -> None:
+    play_deletions([write], git)
+
+
+def play_deletions(writes: list[Write], git: Forecast) -> None:
     """Notes the work that goes with the repository's own folder, a part of it, or a worktree."""
     common = git.view.common_dir
     if not common:

@@ -94,10 +94,14 @@ class _Enforcer:
             way_on = "Try once more, or leave this to the person."
             return refuse_because("discard", verdict.risk, f"{reason} {way_on}")
         unheld = [f"{folder}/{path}" for path in files["at_risk"]] if files else [folder]
-        doomed = stakes.deleted_within(unheld)
-        if files:  # of an inner repository's files, those with work are saved or listed by name
-            inner = tuple(f"{folder}/{name}" for name in files.get("inner", ()))
-            doomed = {p: by for p, by in doomed.items() if p in unheld or not p.startswith(inner)}
+        # The work in these is saved or listed by name, or is up to a snapshot of their own.
+        inner = [f"{folder}/{name}" for name in files.get("inner", ())] if files else []
+        inner += (f"{each}/" for each in verdict.snapshot_folders if each.startswith(f"{folder}/"))
+        doomed = {
+            path: part
+            for path, part in stakes.deleted_within(unheld).items()
+            if not path.startswith(tuple(inner)) or path in unheld
+        }
         if doomed:
             from leopold_hooks.guard.deletion import work_at
 

@@ -14,7 +14,7 @@ from leopold_hooks.git.run import GitError
 from leopold_hooks.guard.deletion import (
     forecast_in,
     inner_losses,
-    play_deletion,
+    play_deletions,
     takes_snapshots,
     vital_folders,
     wipes,
@@ -72,7 +72,7 @@ class GitRules:
         git, self._world.command = forecast_in(self._root, self._world), command
         if losses := inner_losses(writes, git):
             return refuse_unsaved(command.source, losses)
-        play_deletion(writes, git)
+        play_deletions(writes, git)
         common = git.view.common_dir
         self._takes_snapshots = self._takes_snapshots or takes_snapshots(writes, common)
         can_be_undone = not any(each.hits(common) for each in writes)  # the snapshots are in there

@@ -184,7 +184,8 @@ def test_work_that_is_too_large_to_save_is_not_deleted(box, project, small_limit
     assert refusal("rm debug.log committed.bin") == ""
     sh(box, "git init -q nested; echo small >nested/small; cp local.db nested/large")
     assert "uncommitted work in large" in refusal("rm nested/*")
-    assert refusal("rm nested/small") == ""
+    sh(box, "git worktree add -q linked; echo mine >linked/notes")
+    assert refusal("rm nested/small") == refusal("rm linked/notes") == ""
     assert "work in small" in refusal("rm -r nested/small .git/leopold")
     box.settings("discard: snapshot\n")
     assert "data/new.bin" in refusal("git clean -fd")

@@ -26,7 +26,7 @@ if TYPE_CHECKING:
     from leopold_hooks.git.snapshot.trees import Changes, Entry
 
 EVERYTHING: tuple[str, ...] = ("",)
-_AT_ONCE = 50  # snapshots that one git compares
+_AT_ONCE = 50  # whole snapshots that one git compares
 
 
 @dataclass
@@ -97,7 +97,7 @@ class Present:
         while batch := list(islice(remaining, count)):
             self._look_up(batch, self.files(), paths)
             yield from (self.compare(snapshot, paths) for snapshot in batch)
-            count = min(4 * count, _AT_ONCE)
+            count = min(4 * count, _AT_ONCE if paths == EVERYTHING else 10 * _AT_ONCE)
 
     def compare(self, snapshot: Record, paths: tuple[str, ...] = EVERYTHING) -> Difference:
         difference = self._compare_files(Difference(snapshot, paths))
