@@ -1,10 +1,12 @@
-"""A run with a dropped item, a mended gate, and a revision that was cut short."""
+"""Runs that the person has answered, or has yet to."""
 
 import shutil
 from pathlib import Path
 
+from leopold_hooks.engine.board import Board
+from leopold_hooks.store.project import Project
 from tests.support.runs import ticks
-from tests.support.scripted import Night
+from tests.support.scripted import Night, turn
 
 
 def test_a_run_that_was_answered_opens_and_goes_on(box):
@@ -15,3 +17,18 @@ def test_a_run_that_was_answered_opens_and_goes_on(box):
     assert night.run().exit_status == 0
     assert (ticks(box), "Shorter" in night.prompts(4)[0]) == ("x-xx", True)
     assert "did it. Revised: did it" in box.leopold("show", "4").stdout
+
+
+def test_a_section_plan_opens_whose_driver_died_with_a_red_check_and_a_doubted_tick(box):
+    shutil.copytree(Path(__file__).parent / "v2/sections", box.root / ".leopold")
+    box.write("test", "t\n")
+    box.git("add", "test")
+    board = Board(Project(str(box.root)), str(box.root / ".leopold/PLAN.md"))
+    first, _, third, _ = map(board.record, board.items)
+    assert (board.given_shape, board.left_out, board.doubted) == ("section", {3: "dropped"}, [7])
+    assert first.left_red == ["test ! -e test || test -e code"]
+    assert third.steps == ["Write the code", "Run the test"]
+    assert "It fails as it should." in board.folder.shown_output(first.key)
+
+    assert Night(box, {5: [turn(files={"code": "c"})]}).run().reason == "unconfirmed_tick"
+    assert "item 1: Test the export" in box.leopold("commit").stdout
