@@ -90,7 +90,8 @@ def plan_drop(board: Board, repository: Repository, index: int) -> Drop:
             )
     drop = Drop(item, records, compose(*map(saved.load, records)))
     _refuse_if_built_on(board, saved, drop)
-    if conflicts := fit(repository, reverse(drop.changes)).conflicts:
+    shared = [path for record in records for path in record.shared]
+    if conflicts := shared or fit(repository, reverse(drop.changes)).conflicts:
         raise LeopoldError(
             f"Nothing was changed, since the work of item {item.index} cannot be told from later "
             f"edits in {name_files(conflicts)}. `{board.command('diff', item.index)}` shows it."

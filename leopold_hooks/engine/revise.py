@@ -86,9 +86,19 @@ class _Revision:
         self._board.refresh()  # the person may have edited the plan meanwhile
         run.settler.settle(job, ending)
         if self._board.records[job.key].state == "done":
-            return RunEnd(Stop.REVISED, f"Item {item.index} is revised.")
+            return RunEnd(Stop.REVISED, f"Item {item.index} is revised.{self._if_rerouted()}")
         again = self._board.command("revise", item.index, "NOTE")
         return RunEnd(Stop.NOT_REVISED, f"Item {item.index} still fails. `{again}` goes on.")
+
+    def _if_rerouted(self) -> str:
+        """A sentence if work was done on a route that the item no longer takes."""
+        board = self._board
+        now = {target for _, target in board.records[self._before.key].routes}
+        left = (board.by_key.get(target) for _, target in self._before.routes if target not in now)
+        if not (item := next((item for item in left if item and item.done), None)):
+            return ""
+        drop = board.command("drop", item.index)
+        return f" It no longer routes to item {item.index}, whose work stays until `{drop}`."
 
     def _log(self, event: str, **fields: object) -> None:
         self._board.log(event, index=self._item.index, key=self._before.key, **fields)

@@ -220,7 +220,7 @@ class Settler:
         if record.kept:
             self._say(f"  Its edits are set aside. `git apply {record.kept}` brings them back.")
         elif changes and (record.state == "done" or record.routes):
-            self._name_shared_files(changes, stage(repository, changes))
+            self._name_shared_files(record, changes, stage(repository, changes))
             entries = staged_entries(repository.top)
             staged = {path: entries.get(path, ABSENT) for path, _, _ in changes}
             record = replace(
@@ -242,14 +242,19 @@ class Settler:
             if paths:
                 self._say(f"  {note}: {name_files(paths)}", "yellow")
 
-    def _name_shared_files(self, changes: list[Change], unstaged: list[str]) -> None:
+    def _name_shared_files(
+        self, record: ItemRecord, changes: list[Change], unstaged: list[str]
+    ) -> None:
         dirty = {change.path for change in self._main.dirty}
         deleted = [path for path, _, new in changes if path in dirty and not new]
         unstaged = [path for path in unstaged if path not in deleted]
         shared = sorted(dirty & {change.path for change in changes} - {*deleted, *unstaged})
+        whole = [path for path in shared if path in record.shared]
+        shared = [path for path in shared if path not in whole]
         notes = {
             "It deleted files that held your edits (see `leopold undo --list`)": deleted,
             "You had edited these too, and only the item's part is staged": shared,
+            "You had edited the item's own lines, so your edits are staged with it": whole,
             "These stay unstaged, because of earlier edits or an unfinished merge": unstaged,
         }
         self._name(notes)

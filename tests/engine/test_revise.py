@@ -135,6 +135,26 @@ def test_the_findings_of_a_failed_judge_go_to_a_worker_and_it_judges_again(box, 
     assert commits(box) == ["Add a", "", "a", "Stop printing", "", "a", "test"]
 
 
+def test_a_file_in_which_the_person_changed_its_lines_is_named_and_never_dropped(box, night):
+    box.write("a", "raise mine\n")
+    project, said = Project(str(box.root)), Transcript()
+    board = preflight(project, project.plan, settings := load_settings(project))
+    client = Night(box, {1: [turn(shell="echo more >> a")]}).client
+    revise(board, settings, said, 1, "More", client)
+    assert (
+        "  You had edited the item's own lines, so your edits are staged with it: a" in said.lines
+    )
+    assert "later edits in a" in box.leopold("drop", "1", "--yes", status=1).stderr
+
+
+def test_work_on_a_route_that_it_no_longer_takes_is_named(box):
+    routes = "  @emit k=a\n  @emit k=b\n  @on k=a -> 2\n  @on k=b -> 3\n"
+    box.plan(f"- [ ] One\n{routes}- [ ] (after: 1) Two\n- [ ] (after: 1) Three\n")
+    Night(box, {1: [report(signals="k=a")]}).run()
+    end, _ = revised(box, 1, "The other way", [report(signals="k=b")])
+    assert "`leopold drop 2`" in end.cause
+
+
 def test_what_was_mended_for_a_judge_before_a_crash_is_still_its_commit(box):
     def dies(request):
         (request.cwd / "a").write_text("log\n")
