@@ -76,7 +76,8 @@ class RunEnd:
 
     def message(self, resume_command: str) -> str:
         advice = _ENDINGS[self.reason][1].format(resume=resume_command)
-        return f"{self.cause} {advice}".rstrip()
+        stop = "." if advice and self.cause[-1:].isalnum() else ""  # a client's words may have none
+        return f"{self.cause}{stop} {advice}".rstrip()
 
 
 class Halt(LeopoldError):

@@ -275,6 +275,7 @@ def test_the_live_mark_goes_when_the_server_is_suspended_or_ended(box, tab):
 
 def test_a_connection_that_stalls_is_noticed_and_replaced(box, url, tab):
     box.plan(f"- [ ] @tool {until('never')}\n")
+    tab.clock.install()
     with running_driver(box) as driver, tunnel(url) as proxy:
         tab.goto(proxy.url)
         expect_states(tab, "running")
@@ -282,6 +283,7 @@ def test_a_connection_that_stalls_is_noticed_and_replaced(box, url, tab):
         expect_silence(tab)
         driver.kill()
         proxy.is_stalled = False
+        tab.clock.fast_forward(3000)  # to where the page gives the connection up
         expect_words(tab.locator("#notices"), "The driver died")
         expect(tab.locator("#offline")).to_be_hidden()
 

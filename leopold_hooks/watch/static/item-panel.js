@@ -53,7 +53,7 @@ function checks(item) {
 }
 
 function reviews(item) {
-  if (item.reviews.length === 0) return list(item.findings);
+  if (item.reviews.length === 0) return list(item.findings.map(prose));
   const verdict = (ok) => (ok ? badge("done", "passed") : badge("failed", "blocked"));
   return item.reviews.map(({ round, ok, findings, verdicts }) => [
     element("p", {}, `Round ${round || "?"} `, verdict(ok)),
