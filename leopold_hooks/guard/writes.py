@@ -24,8 +24,10 @@ _WRITERS = {
     "chmod": ("", _ALL),
     "chown": ("", _AFTER_FIRST),
     "cp": (_COPY, _LAST),
+    "ddrescue": ("", _AFTER_FIRST),
     "ed": ("", _ALL),
     "ex": ("c=", _ALL),
+    "fallocate": ("l,length= o,offset=", _ALL),
     "gunzip": ("", _ALL),
     "gzip": ("", _ALL),
     "install": (f"{_COPY} m,mode= o,owner= g,group=", _LAST),
@@ -37,14 +39,17 @@ _WRITERS = {
     "patch": ("i,input= p,strip= d,directory=", slice(1)),
     "rmdir": ("", _ALL),
     "rsync": ("e,rsh= exclude= include=", _LAST),
+    "scrub": ("p,pattern=", _ALL),
     "scp": ("c= F= i= J= l= o= P= S=", _LAST),
     "setfacl": ("m,modify= x,remove= set=", _ALL),
     "sponge": ("", _ALL),
+    "srm": ("", _ALL),
     "tee": ("", _ALL),
     "touch": ("d,date= r,reference= t=", _ALL),
     "truncate": ("s,size= r,reference=", _ALL),
     "vi": ("c=", _ALL),
     "vim": ("c=", _ALL),
+    "wipe": ("", _ALL),
     "xz": ("", _ALL),
     "zip": ("x= i=", slice(1)),
 }
@@ -77,11 +82,6 @@ _COPIERS = ("cp", "install", "ln", "mv", "rsync")
 _TREE_REMOVERS = ("rimraf", "trash", "trash-put")
 _REMOVERS = ("rm", "unlink", *_TREE_REMOVERS)
 _WILDCARD = r"(\*\*|\*|\?|\[[!^]?\]?[^]]*\])"
-_LITERAL = r"""\((?:os\.path\.expanduser\()?['"]([~/.][^'"\n]{0,300})['"]\)?"""
-_WRITING_CALL = (
-    r"(?:shutil\.rmtree|os\.remove|os\.unlink|\.rmSync|\.unlinkSync|\.writeFileSync"
-    rf"""|FileUtils\.rm_rf){_LITERAL}|\bopen{_LITERAL}, ?['"][wa]"""
-)
 _MAX_WILDCARDS = 6
 _LONGEST_PATH = 4096
 
@@ -188,15 +188,6 @@ def _outputs(command: Command) -> list[str]:
     return command.writes
 
 
-def writes_of_inline_code(command: Command) -> list[Write]:
-    """The plainest in `python -c`, `node -e` and their heredocs: a call with a literal path."""
-    code = "\n".join([*command.words[1:], command.stdin])
-    if not (command.program.startswith(("python", "node", "ruby")) and "(" in code):
-        return []
-    paths = [os.path.expanduser("".join(found)) for found in re.findall(_WRITING_CALL, code)]
-    return [Write(real_path(command.cwd, path)) for path in dict.fromkeys(paths)]
-
-
 def takes_paths(program: str) -> bool:
     return program in (*_REMOVERS, *_WRITERS, *_EDITORS, "shred", "tar")
 
@@ -231,9 +222,12 @@ def _written_by_tar(arguments: list[str]) -> list[str]:
         1:
     ]
     options = Options("f,file= C,directory= x,get,extract c,r,u,create exclude= T= X=", dashed)
+    folder = options.value("directory") or "."
     if options.has("extract"):
-        return [f"{options.value('directory') or '.'}/{UNKNOWN}"]
-    return options.values.get("file", []) if options.has("create") else []
+        return [f"{folder}/{UNKNOWN}"]
+    removed = options.operands if options.has("remove-files") else []
+    archives = options.values.get("file", []) if options.has("create") else []
+    return [*archives, *(os.path.join(folder, word) for word in removed)]
 
 
 def _removals(command: Command, words: list[str], is_deep: bool) -> list[Write]:

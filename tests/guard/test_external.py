@@ -166,13 +166,31 @@ def test_a_projects_neighbours_in_a_temp_folder_are_outside(root, inside, outsid
     assert [path for path in paths if territory.has(os.path.realpath(path))] == inside.split()
 
 
-def test_a_new_name_beside_a_project_in_a_temp_folder_is_no_neighbour(box, holding, rule):
-    assert rule("git diff > ../backup.patch") == "external"  # it is in the home folder
+def test_nothing_new_is_made_beside_a_project_in_a_temp_folder(box, holding, rule):
     os.environ |= {"HOME": str(box.home / "person"), "TMPDIR": str(box.home.parent)}
     (box.home / "notes.txt").touch()
-    assert rule("git diff > ../backup.patch") == ""
-    for line in ("date > ../notes.txt", "rm -rf ../other", "touch ../other/a", "truncate -s0 ../*"):
-        assert rule(line) == "external", line
+    lines = ["date > ../notes.txt", "rm -rf ../other", "touch ../other/a", "truncate -s0 ../*"]
+    lines += ["mkdir ../other", "mkdir ../v1.2", "cp a ../b"]
+    assert {*map(rule, [*lines, "git diff > ../backup.patch", "git clone . ../c"])} == {"external"}
+    box.git("worktree", "add", "-q", "../other-tree")
+    assert rule("git diff > ../backup.patch && git clone . ../c") == ""
+    assert {*map(rule, lines)} == {"external"}
+
+
+def test_follows_a_search_and_inline_code_to_what_they_change(holding, rule):
+    lines = [
+        "find PLACE -name '*.bak' | xargs rm -f",
+        'find PLACE -type f | while read -r f; do sed -i s/a/b/ "$f"; done',
+        "fd -e bak . PLACE -X rm",
+        "tar -czf old.tgz --remove-files PLACE",
+        "python3 -c \"import subprocess; subprocess.run(['rm', '-r', 'PLACE'])\"",
+        "python3 - <<E\nPath('PLACE/a').write_text('')\nE",
+        "node -e \"require('child_process').execSync('touch PLACE/a')\"",
+        "perl -e 'unlink \"PLACE/a\"'",
+    ]
+    for line in lines:
+        assert rule(line.replace("PLACE", "/srv/site")) == "external", line
+        assert rule(line.replace("PLACE", "./site")) == "", line
 
 
 def test_an_mcp_tool_is_judged_by_the_first_verb_of_its_name():

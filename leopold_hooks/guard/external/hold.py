@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import os
 from functools import cached_property
+from itertools import takewhile
 
 from leopold_hooks.git.intent.call import GitCall, is_git
 from leopold_hooks.guard.external.names import SCRIPT_ENDINGS, is_shipping_script, says_harm
@@ -20,17 +21,19 @@ from leopold_hooks.guard.writes import (
     is_traceable,
     real_path,
     writes_of,
-    writes_of_inline_code,
 )
 from leopold_hooks.parsing.shell.command import UNKNOWN, Command, resolve_path
 from leopold_hooks.parsing.shell.options import Options
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Iterable
+
     from leopold_hooks.guard.external.territory import Territory
     from leopold_hooks.harness.payloads import ToolCall
 
 _INTERPRETERS = "sh bash zsh dash source . python node tsx ts-node bun deno ruby perl php pwsh"
+_TAKE_CODE = ("python", "node", "bun", "deno", "ruby", "perl", "php", "lua", "awk", "gawk")
 _INTERPRETER_OPTIONS = "m,module= c,e,eval= p,print= W= X= r,require= import= loader= check"
 _PACKAGE_MANAGERS = ("npm", "pnpm", "yarn", "bun", "uv", "poetry", "pdm")
 _LEAVES_FILES_ALONE = ("clone", "init", "fetch", "archive", "bundle", "fsck", "config")
@@ -57,7 +60,12 @@ class Hold:
         self._writable += _new_worktrees(changing)
         not_allowed = [command for command in changing if not self._permits(command, commands)]
         for command in not_allowed:
-            if why := self._why(command) or _why_not_kill(command, commands):
+            why = self._why(command) or self._why_not_inline(command)
+            if (
+                why := why
+                or self._why_not_found(command, commands)
+                or _why_not_kill(command, commands)
+            ):
                 held = refuse("external", command.source, why)
                 held.commands = commands
                 return held
@@ -99,13 +107,42 @@ class Hold:
         for words in _spellings(command.words) if command.words else ():
             if why := self._why_not_run(words, command):
                 return why
-        writes = [*writes_of(command), *writes_of_inline_code(command)]
-        return next(filter(None, map(self._why_not_written, writes)), "")
+        return _first(self._why_not_written(write, command) for write in writes_of(command))
 
-    def _why_not_written(self, write: Write) -> str:
-        why = self._why_not_at(write.path, write.is_deep)
-        may_create = not (write.deletes or write.is_deep)
-        return "" if why and may_create and self._territory.is_free_scratch(write.path) else why
+    def _why_not_inline(self, command: Command) -> str:
+        code = "".join([*command.words[1:], command.stdin])
+        if not (command.program.startswith(_TAKE_CODE) and {*"'\""} & {*code}):
+            return ""
+        from leopold_hooks.guard.external.inline import inline_commands, inline_writes
+
+        started = [c for c in inline_commands(command) if not is_read_only(c)]
+        return _first(
+            [
+                *(self._why_not_written(write, command) for write in inline_writes(command)),
+                *(self._why(inner) for inner in started if not self._permits(inner, started)),
+            ]
+        )
+
+    def _why_not_found(self, command: Command, commands: list[Command]) -> str:
+        """In `find /etc | xargs rm`, the unknown paths lie where the search started."""
+        if not any(write.path.startswith(UNKNOWN) for write in writes_of(command)):
+            return ""
+        searches = [c for c in _just_before(command, commands) if c.program == "find"]
+        return _first(
+            self._why_not_at(resolve_path(search.cwd, f"{start}/{UNKNOWN}"))
+            for search in searches[-1:]
+            for start in takewhile(lambda word: word[:1] not in "-(!", search.words[1:])
+        )
+
+    def _why_not_written(self, write: Write, command: Command) -> str:
+        is_folder = write.is_deep or command.program == "mkdir"
+        why = self._why_not_at(write.path, is_folder)
+        is_file_or_clone = not is_folder and (
+            "." in os.path.basename(write.path) or is_git(command)
+        )
+        if why and is_file_or_clone and not write.deletes:
+            return "" if self._territory.is_free_scratch(write.path) else why
+        return why
 
     def _why_not_run(self, words: list[str], command: Command) -> str:
         rows, is_shipping = self._table.rows(_program(words[0])), _is_shipping(words)
@@ -129,6 +166,10 @@ class Hold:
         from leopold_hooks.guard.external.territory import Territory
 
         return Territory(self._root, self._writable)
+
+
+def _first(reasons: Iterable[str]) -> str:
+    return next(filter(None, reasons), "")
 
 
 def _new_worktrees(commands: list[Command]) -> list[str]:
@@ -172,6 +213,8 @@ def _program(word: str) -> str:
         return "@" + word[1:].partition("@")[0]
     name = word.rpartition("/")[2].partition("@")[0].lower()
     stem, _, ending = name.partition(".")
+    if name.startswith("newfs_"):
+        return "newfs"
     is_variant = ending in ("exe", "cmd") or stem in ("mkfs", "fsck") or stem.startswith("kafka-")
     return stem if is_variant else name
 

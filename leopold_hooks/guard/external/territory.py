@@ -62,10 +62,11 @@ class Territory:
         )
 
     def is_free_scratch(self, path: str) -> bool:
-        """Whether it is an unused name beside a project in a temp folder, and so no neighbour."""
+        """Whether it is an unused name in a temp folder that holds several of our work trees."""
         folder = os.path.dirname(path)
         return (
             folder == os.path.dirname(self._root)
+            and any(os.path.dirname(tree) == folder for tree in {*self._work_trees} - {self._root})
             and any(_is_within(folder, scratch) for scratch in self._scratch_folders)
             and not _is_within(path, self._home)
             and not any(mark in path for mark in ("*", "?", "[", UNKNOWN))
@@ -84,8 +85,9 @@ class Territory:
             for variable, default, names in _NOTES
             for name in names.split()
         ]
-        return [*self._work_trees(), *notes, *(_real(path, self._root) for path in self._writable)]
+        return [*self._work_trees, *notes, *(_real(path, self._root) for path in self._writable)]
 
+    @cached_property
     def _work_trees(self) -> list[str]:
         """Read from git's own files, which is ten times as quick as asking it."""
         top = work_tree_top(self._root)

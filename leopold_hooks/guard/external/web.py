@@ -58,7 +58,7 @@ def curl(arguments: Arguments) -> bool:
     options = Options(_CURL, arguments.given)
     body = options.values.get("data", [])
     orders = [order.lstrip("-+*").upper() for order in options.values.get("quote", ())]
-    uploads = options.has("upload-file", "mail-rcpt") or any(
+    uploads = options.has("upload-file", "mail-rcpt", "mail-from", "ftp-create-dirs") or any(
         o.startswith(_FTP_CHANGES) for o in orders
     )
     implied = "PUT" if uploads else "POST" if body and not options.has("get") else "GET"

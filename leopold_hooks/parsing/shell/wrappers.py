@@ -82,6 +82,8 @@ _XARGS = """
     I= i,replace? n,max-args= L,max-lines= l? P,max-procs= d,delimiter= a,arg-file= E= s= J= R= S=
 """
 _FIND_ACTIONS = ("-exec", "-execdir", "-ok", "-okdir")
+_FD = "e,extension= t,type= E,exclude= d,max-depth= S,size= j,threads= changed-within="
+_FD_ACTIONS = ("-x", "--exec", "-X", "--exec-batch")
 _MAX_RUNS = 100
 
 
@@ -228,4 +230,13 @@ def _find_action(action: str, words: list[str], start: str, tests: "Mapping[str,
     return Inner([word.replace("{}", found) for word in words], folder)
 
 
-_SPECIAL = {"find": _find, "parallel": _parallel, "watch": _watch, "xargs": _xargs}
+def _fd(arguments: list[str], _stdin: str) -> list[Inner] | None:
+    at = next((at for at, word in enumerate(arguments) if word in _FD_ACTIONS), None)
+    if at is None or not (words := [word for word in arguments[at + 1 :] if word != ";"]):
+        return None
+    words += [] if "{" in "".join(words) else ["{}"]
+    starts = Options(_FD, arguments[:at]).operands[1:] or ["."]
+    return [Inner([w.replace("{}", f"{start}/{UNKNOWN}") for w in words]) for start in starts]
+
+
+_SPECIAL = {"fd": _fd, "find": _find, "parallel": _parallel, "watch": _watch, "xargs": _xargs}
