@@ -15,8 +15,11 @@ from leopold_hooks.store.project import FOLDER
 _ALL, _LAST, _AFTER_FIRST = slice(None), slice(-1, None), slice(1, None)
 _COPY = "t,target-directory= S,suffix="
 
+_FORMATTERS = ("black", "dos2unix", "isort", "rustfmt")
+
 #: The options that take a value, and which operands are written.
 _WRITERS = {
+    **dict.fromkeys(_FORMATTERS, ("config= config-path= settings-path=", _ALL)),
     "bunzip2": ("", _ALL),
     "bzip2": ("", _ALL),
     "chattr": ("", _ALL),
@@ -25,6 +28,7 @@ _WRITERS = {
     "chown": ("", _AFTER_FIRST),
     "cp": (_COPY, _LAST),
     "ddrescue": ("", _AFTER_FIRST),
+    "ditto": ("", _LAST),
     "ed": ("", _ALL),
     "ex": ("c=", _ALL),
     "fallocate": ("l,length= o,offset=", _ALL),
@@ -34,9 +38,11 @@ _WRITERS = {
     "ln": (_COPY, _LAST),
     "mkdir": ("m,mode=", _ALL),
     "mkfifo": ("m,mode=", _ALL),
+    "mknod": ("m,mode=", slice(1)),
     "mv": (_COPY, _LAST),
     "nano": ("", _ALL),
     "patch": ("i,input= p,strip= d,directory=", slice(1)),
+    "rename": ("", _AFTER_FIRST),
     "rmdir": ("", _ALL),
     "rsync": ("e,rsh= exclude= include=", _LAST),
     "scrub": ("p,pattern=", _ALL),
@@ -52,6 +58,7 @@ _WRITERS = {
     "wipe": ("", _ALL),
     "xz": ("", _ALL),
     "zip": ("x= i=", slice(1)),
+    "zstd": ("", _ALL),
 }
 #: Programs that write their operands when they are given `in-place`.
 _EDITORS = {
@@ -60,6 +67,7 @@ _EDITORS = {
     "perl": "i,in-place? e,E= I? M? m?",
     "ruby": "i,in-place? e= r? I?",
     "sed": "i,I,in-place? e,expression= f,file=",
+    "xattr": "c,d,w,in-place",
     "yq": "i,inplace,in-place",
 }
 #: Programs that write the value of `output`.
@@ -71,7 +79,10 @@ _WITH_OUTPUT = {
 }
 #: With one of these options, such a program writes no file after all.
 _ONLY_PRINTS = {
-    **dict.fromkeys(("bunzip2", "bzip2", "gunzip", "gzip", "xz"), "c stdout l list t test"),
+    **dict.fromkeys(
+        ("bunzip2", "bzip2", "gunzip", "gzip", "xz", "zstd"), "c o stdout l list t test"
+    ),
+    **dict.fromkeys(_FORMATTERS, "check check-only diff"),
     "patch": "dry-run",
     "rsync": "n dry-run list-only",
     "ssh-keygen": "l y F h help",
@@ -195,7 +206,7 @@ def takes_paths(program: str) -> bool:
 def _edited(program: str, options: Options) -> list[str]:
     """Unless an option gives the script, the first operand is it. BSD's sed has `-i ''` too."""
     words = [word for word in options.operands if word]
-    has_script = options.has("expression", "file", "e", "E", "f") or program == "yq"
+    has_script = options.has("expression", "file", "e", "E", "f") or program in ("xattr", "yq")
     return words[0 if has_script else 1 :] if options.has("in-place") else []
 
 
@@ -251,7 +262,8 @@ def _written(command: Command, options: Options) -> list[Write]:
     sources = words if options.has("target-directory") else words[:-1]
     if UNKNOWN not in paths[0] and os.path.isdir(paths[0]):
         paths = [resolve_path(paths[0], os.path.basename(word.rstrip("/"))) for word in sources]
-    moved = _removals(command, sources if program == "mv" else [], is_deep=True)
+    moves = program == "mv" or options.has("remove-source-files")
+    moved = _removals(command, sources if moves else [], is_deep=True)
     # A folder that is copied in may bring any file with it.
     copies = [Write(path, is_deep=os.path.basename(path) in (".git", FOLDER)) for path in paths]
     return copies + [Write(write.path, is_deep=True) for write in moved]

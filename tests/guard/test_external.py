@@ -177,10 +177,18 @@ def test_nothing_new_is_made_beside_a_project_in_a_temp_folder(box, holding, rul
     assert {*map(rule, lines)} == {"external"}
 
 
-def test_follows_a_search_and_inline_code_to_what_they_change(holding, rule):
+def test_follows_searches_options_and_inline_code_to_what_they_change(holding, rule):
     lines = [
         "find PLACE -name '*.bak' | xargs rm -f",
         'find PLACE -type f | while read -r f; do sed -i s/a/b/ "$f"; done',
+        "grep -rl old PLACE | xargs sed -i s/old/new/",
+        "pandoc a.md -o PLACE/a.pdf",
+        "tsc --outDir=PLACE",
+        "eslint --config /etc/eslint.json --fix PLACE",
+        "isort PLACE",
+        "docker cp web:/app/dist PLACE",
+        "aws s3 sync s3://assets PLACE --quiet",
+        "ruby -e '`rmdir PLACE`'",
         "fd -e bak . PLACE -X rm",
         "tar -czf old.tgz --remove-files PLACE",
         "python3 -c \"import subprocess; subprocess.run(['rm', '-r', 'PLACE'])\"",
@@ -191,6 +199,12 @@ def test_follows_a_search_and_inline_code_to_what_they_change(holding, rule):
     for line in lines:
         assert rule(line.replace("PLACE", "/srv/site")) == "external", line
         assert rule(line.replace("PLACE", "./site")) == "", line
+    assert rule("docker run --rm tex pandoc a.md -o /out/a.pdf; unzip -o /srv/a.zip") == ""
+    request = "python3 -c \"import httpx; httpx.put('http://HOST/a')\""
+    assert [rule(request.replace("HOST", host)) for host in ("a.example", "[::1]")] == [
+        "external",
+        "",
+    ]
 
 
 def test_an_mcp_tool_is_judged_by_the_first_verb_of_its_name():

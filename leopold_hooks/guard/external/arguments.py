@@ -95,8 +95,10 @@ class Arguments:
 
     @property
     def last_before_options(self) -> str:
+        """Or else a verb before that, which is never the name of a group of commands."""
         start = self.own.index(self.words[0]) if self.words else 0
-        return ["", *takewhile(lambda word: not word.startswith("-"), self.own[start:])][-1]
+        path = ["", *takewhile(lambda word: not word.startswith("-"), self.own[start:])]
+        return next((word for word in path if word in ("create", "delete", "show")), path[-1])
 
     def has(self, pattern: str) -> bool:
         """Whether an option fits: whole, by its name, or as one letter of a bundle."""

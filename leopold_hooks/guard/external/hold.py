@@ -10,6 +10,7 @@ from functools import cached_property
 from itertools import takewhile
 
 from leopold_hooks.git.intent.call import GitCall, is_git
+from leopold_hooks.guard.external.destinations import named_writes
 from leopold_hooks.guard.external.names import SCRIPT_ENDINGS, is_shipping_script, says_harm
 from leopold_hooks.guard.external.table import Table
 from leopold_hooks.guard.policy import Policy
@@ -36,6 +37,7 @@ _INTERPRETERS = "sh bash zsh dash source . python node tsx ts-node bun deno ruby
 _TAKE_CODE = ("python", "node", "bun", "deno", "ruby", "perl", "php", "lua", "awk", "gawk")
 _INTERPRETER_OPTIONS = "m,module= c,e,eval= p,print= W= X= r,require= import= loader= check"
 _PACKAGE_MANAGERS = ("npm", "pnpm", "yarn", "bun", "uv", "poetry", "pdm")
+_SEARCHES = ("find", "fd", "ls", "grep", "rg")
 _LEAVES_FILES_ALONE = ("clone", "init", "fetch", "archive", "bundle", "fsck", "config")
 _SHIPPING = "`publish`: its name says that it publishes or deploys"
 _HARMFUL_TOOL = "`mcp`: its name says that it deletes, sends, merges or publishes"
@@ -107,11 +109,12 @@ class Hold:
         for words in _spellings(command.words) if command.words else ():
             if why := self._why_not_run(words, command):
                 return why
-        return _first(self._why_not_written(write, command) for write in writes_of(command))
+        writes = [*writes_of(command), *named_writes(command)]
+        return _first(self._why_not_written(write, command) for write in writes)
 
     def _why_not_inline(self, command: Command) -> str:
         code = "".join([*command.words[1:], command.stdin])
-        if not (command.program.startswith(_TAKE_CODE) and {*"'\""} & {*code}):
+        if not (command.program.startswith(_TAKE_CODE) and {*"'\"`"} & {*code}):
             return ""
         from leopold_hooks.guard.external.inline import inline_commands, inline_writes
 
@@ -127,11 +130,13 @@ class Hold:
         """In `find /etc | xargs rm`, the unknown paths lie where the search started."""
         if not any(write.path.startswith(UNKNOWN) for write in writes_of(command)):
             return ""
-        searches = [c for c in _just_before(command, commands) if c.program == "find"]
+        earlier = _just_before(command, commands)
+        is_fed = any(c.program == "xargs" and c.source == command.source for c in earlier)
+        searches = [c for c in earlier if c.program in (_SEARCHES if is_fed else ("find",))]
         return _first(
             self._why_not_at(resolve_path(search.cwd, f"{start}/{UNKNOWN}"))
             for search in searches[-1:]
-            for start in takewhile(lambda word: word[:1] not in "-(!", search.words[1:])
+            for start in _starts(search)
         )
 
     def _why_not_written(self, write: Write, command: Command) -> str:
@@ -166,6 +171,14 @@ class Hold:
         from leopold_hooks.guard.external.territory import Territory
 
         return Territory(self._root, self._writable)
+
+
+def _starts(search: Command) -> list[str]:
+    """The paths at which a search or a listing starts."""
+    if search.program == "find":
+        return list(takewhile(lambda word: word[:1] not in "-(!", search.words[1:]))
+    operands = Options("", search.words[1:]).operands
+    return operands if search.program == "ls" else operands[1:]
 
 
 def _first(reasons: Iterable[str]) -> str:

@@ -28,6 +28,7 @@ _STARTS_A_PROGRAM = r"""
 _RUNNING_CALL = (
     rf"\b(?:{'|'.join(_STARTS_A_PROGRAM.split())})[( ]((?:[\[, ]{{0,4}}(?:{_STRING})){{1,30}})"
 )
+_REQUEST = r"""\b(?:requests|httpx|axios)\.(post|put|patch|delete)\(\s*f?['"](http[^'"\s]{1,300})"""
 _MOST_CALLS = 20
 
 
@@ -42,11 +43,19 @@ def inline_writes(command: Command) -> list[Write]:
 
 
 def inline_commands(command: Command) -> list[Command]:
-    """Those that it starts. One string is a line for the shell, and several are its words."""
+    """Those that it starts, with each HTTP write as the `curl` that does the same.
+
+    One string is a line for the shell, and several are a program's words.
+    """
     walker = Walker(Scope(command.cwd, {**os.environ, **command.env}), os.path.isdir)
     for arguments in re.findall(_RUNNING_CALL, _code(command))[:_MOST_CALLS]:
         words = [string[1:-1] for string in re.findall(_STRING, arguments)]
         walker.walk(" ".join(map(quote, words)) if words[1:] else words[0])
+    if command.program in ("ruby", "perl"):
+        for line in re.findall(r"`([^`\n]{1,500})`", _code(command))[:_MOST_CALLS]:
+            walker.walk(line)
+    for method, url in re.findall(_REQUEST, _code(command))[:_MOST_CALLS]:
+        walker.walk(f"curl -X {method} {quote(url)}")
     for inner in walker.commands:
         inner.source = command.source
     return walker.commands
