@@ -207,6 +207,13 @@ def test_follows_searches_options_and_inline_code_to_what_they_change(holding, r
     ]
 
 
+def test_an_unknown_program_that_is_told_to_deploy_is_held(box, holding, rule):
+    assert rule("acme deploy --prod") == "external"
+    assert rule("acme deploy --dry-run; mkdir deploy; man deploy") == ""
+    (box.root / "deploy").mkdir()
+    assert [rule("yamllint deploy"), rule("./tasks.sh deploy")] == ["", "external"]
+
+
 def test_an_mcp_tool_is_judged_by_the_first_verb_of_its_name():
     harms = """
         github__merge_pull_request slack__slack_post_message mail__sendEmail db__drop-table

@@ -91,7 +91,8 @@ def _wrangler(arguments: Arguments) -> bool | None:
 
 
 def _supabase(arguments: Arguments) -> bool | None:
-    works_here = " ".join(arguments.words[:2]) in ("db reset", "migration up", "migration down")
+    verbs = ("db reset", "migration up", "migration down", "migration squash")
+    works_here = " ".join(arguments.words[:2]) in verbs
     return arguments.has("--linked|--db-url") if works_here else None
 
 

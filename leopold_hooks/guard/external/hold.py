@@ -11,16 +11,17 @@ from itertools import takewhile
 
 from leopold_hooks.git.intent.call import GitCall, is_git
 from leopold_hooks.guard.external.destinations import named_writes
-from leopold_hooks.guard.external.names import SCRIPT_ENDINGS, is_shipping_script, says_harm
+from leopold_hooks.guard.external.names import is_shipping_script, says_harm
 from leopold_hooks.guard.external.table import Table
 from leopold_hooks.guard.policy import Policy
 from leopold_hooks.guard.protected import work_tree_top
-from leopold_hooks.guard.read_only import is_read_only
+from leopold_hooks.guard.read_only import is_known, is_read_only
 from leopold_hooks.guard.verdict import Verdict, refuse
 from leopold_hooks.guard.writes import (
     Write,
     is_traceable,
     real_path,
+    takes_paths,
     writes_of,
 )
 from leopold_hooks.parsing.shell.command import UNKNOWN, Command, resolve_path
@@ -150,7 +151,7 @@ class Hold:
         return why
 
     def _why_not_run(self, words: list[str], command: Command) -> str:
-        rows, is_shipping = self._table.rows(_program(words[0])), _is_shipping(words)
+        rows, is_shipping = self._table.rows(_program(words[0])), _is_shipping(words, command.cwd)
         if not (rows or is_shipping):
             return ""
         from leopold_hooks.guard.external.rows import holds, is_rehearsal
@@ -257,8 +258,12 @@ def _spellings(words: list[str]) -> list[list[str]]:
     return [words, inner] if inner else [words]
 
 
-def _is_shipping(words: list[str]) -> bool:
-    """`./deploy.sh` is, and so is `./tasks.sh deploy`."""
-    is_script = words[0].rpartition(".")[2] in SCRIPT_ENDINGS and "." in words[0]
-    is_told_to = is_script and words[1:2] in (["deploy"], ["publish"], ["upload"])
+def _is_shipping(words: list[str], cwd: str) -> bool:
+    """`./deploy.sh` is, and so is `acme deploy`, unless that names a folder to work on."""
+    program = _program(words[0])
+    is_told_to = (
+        words[1:2] in (["deploy"], ["publish"], ["upload"])
+        and not (is_known(program) or takes_paths(program) or program == "git")
+        and ("/" in words[0] or not (is_traceable(cwd) and os.path.exists(f"{cwd}/{words[1]}")))
+    )
     return is_told_to or is_shipping_script(words[0])

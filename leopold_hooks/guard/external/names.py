@@ -1,20 +1,6 @@
 """What a name says: that of a script or a build target, or that of an MCP tool."""
 
-SCRIPT_ENDINGS = (
-    "sh",
-    "bash",
-    "zsh",
-    "py",
-    "js",
-    "mjs",
-    "cjs",
-    "ts",
-    "mts",
-    "rb",
-    "pl",
-    "ps1",
-    "php",
-)
+_SCRIPT_ENDINGS = "sh bash zsh py js mjs cjs ts mts rb pl ps1 php"
 
 _SHIPS = {"deploy", "redeploy", "undeploy", "publish", "unpublish"}
 #: These ship only beside `_WHAT_AND_WHERE`, since `release-notes` and `assembleRelease` do not.
@@ -71,7 +57,7 @@ def says_ship(name: str) -> bool:
 def is_shipping_script(path: str) -> bool:
     name = path.rpartition("/")[2]
     stem, dot, ending = name.rpartition(".")
-    if dot and ending not in SCRIPT_ENDINGS:
+    if dot and ending not in _SCRIPT_ENDINGS.split():
         return False
     is_test = _words(stem)[-1:] == ["test"] or "/tests/" in f"/{path}"
     return says_ship(stem or name) and not is_test

@@ -23,12 +23,12 @@ _READS_OR_NAMES = """
 """
 #: What follows one of these is a name, even if it is `list`.
 _CHANGES = """
-    add apply approve archive attach call cancel clean clear close compact copy cp create del delete
-    deploy destroy detach disable drop edit enable exec forget grant import invoke kick kill merge
-    migrate move mv off on patch promote prune publish purge push put recover remove rename renew
-    repair replace rerun resend reset resize restart restore retry revoke rm rollback rotate scale
-    send set ssh start stop submit sync transfer trigger undelete uninstall unset up update upgrade
-    upload use write
+    activate add apply approve archive attach call cancel clean clear close compact copy cp create
+    deactivate del delete deploy destroy detach disable drop edit enable exec expire flush forget
+    grant import invoke kick kill merge migrate move mv off on patch promote prune publish purge
+    push put recover remove rename renew repair replace rerun resend reset resize restart restore
+    retry revoke rm rollback rotate scale send set ssh start stop submit sync transfer trigger
+    undelete uninstall unset up update upgrade upload use write
 """
 _DEEPEST_VERB = 6
 

@@ -9,19 +9,7 @@ from leopold_hooks.parsing.shell.options import Options
 _READING_METHODS = ("GET", "HEAD", "OPTIONS", "TRACE", "PROPFIND")
 _METHODS = (*_READING_METHODS, "POST", "PUT", "PATCH", "DELETE")
 _SEARCHES = ("/_search", "/_msearch", "/_count", "/_mget", "/api/v1/query", "/api/v1/query_range")
-_FTP_CHANGES = (
-    "DELE",
-    "MKD",
-    "RMD",
-    "RNFR",
-    "RNTO",
-    "SITE",
-    "STOR",
-    "APPE",
-    "RM",
-    "RENAME",
-    "CHMOD",
-)
+_FTP_CHANGES = "DELE MKD RMD RNFR RNTO SITE STOR APPE RM RENAME CHMOD"
 _CURL = """
     X,request= G,get I,head T,upload-file= Q,quote= url= unix-socket= mail-rcpt= proxy-user=
     d,F,data-ascii,data-binary,data-raw,data-urlencode,json,form,form-string,data= H,header=
@@ -59,7 +47,7 @@ def curl(arguments: Arguments) -> bool:
     body = options.values.get("data", [])
     orders = [order.lstrip("-+*").upper() for order in options.values.get("quote", ())]
     uploads = options.has("upload-file", "mail-rcpt", "mail-from", "ftp-create-dirs") or any(
-        o.startswith(_FTP_CHANGES) for o in orders
+        order.startswith(tuple(_FTP_CHANGES.split())) for order in orders
     )
     implied = "PUT" if uploads else "POST" if body and not options.has("get") else "GET"
     urls = _urls([*options.operands, *options.values.get("url", ())])
