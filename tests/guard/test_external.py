@@ -209,7 +209,7 @@ def test_follows_searches_options_and_inline_code_to_what_they_change(holding, r
 
 def test_an_unknown_program_that_is_told_to_deploy_is_held(box, holding, rule):
     assert rule("acme deploy --prod") == "external"
-    assert rule("acme deploy --dry-run; mkdir deploy; man deploy") == ""
+    assert rule("acme deploy --dry-run; mkdir deploy; man deploy; npx jest publish") == ""
     (box.root / "deploy").mkdir()
     assert [rule("yamllint deploy"), rule("./tasks.sh deploy")] == ["", "external"]
 

@@ -11,7 +11,7 @@ from itertools import takewhile
 
 from leopold_hooks.git.intent.call import GitCall, is_git
 from leopold_hooks.guard.external.destinations import named_writes
-from leopold_hooks.guard.external.names import is_shipping_script, says_harm
+from leopold_hooks.guard.external.names import is_script, is_shipping_script, says_harm
 from leopold_hooks.guard.external.table import Table
 from leopold_hooks.guard.policy import Policy
 from leopold_hooks.guard.protected import work_tree_top
@@ -39,6 +39,7 @@ _TAKE_CODE = ("python", "node", "bun", "deno", "ruby", "perl", "php", "lua", "aw
 _INTERPRETER_OPTIONS = "m,module= c,e,eval= p,print= W= X= r,require= import= loader= check"
 _PACKAGE_MANAGERS = ("npm", "pnpm", "yarn", "bun", "uv", "poetry", "pdm")
 _SEARCHES = ("find", "fd", "ls", "grep", "rg")
+_TAKE_NAMES = "ava build git jest lint mocha rspec"
 _LEAVES_FILES_ALONE = ("clone", "init", "fetch", "archive", "bundle", "fsck", "config")
 _SHIPPING = "`publish`: its name says that it publishes or deploys"
 _HARMFUL_TOOL = "`mcp`: its name says that it deletes, sends, merges or publishes"
@@ -259,11 +260,13 @@ def _spellings(words: list[str]) -> list[list[str]]:
 
 
 def _is_shipping(words: list[str], cwd: str) -> bool:
-    """`./deploy.sh` is, and so is `acme deploy`, unless that names a folder to work on."""
-    program = _program(words[0])
-    is_told_to = (
-        words[1:2] in (["deploy"], ["publish"], ["upload"])
-        and not (is_known(program) or takes_paths(program) or program == "git")
-        and ("/" in words[0] or not (is_traceable(cwd) and os.path.exists(f"{cwd}/{words[1]}")))
-    )
-    return is_told_to or is_shipping_script(words[0])
+    """`./deploy.sh` is, and so is `acme deploy`, unless that names a folder or some tests."""
+    if is_shipping_script(words[0]):
+        return True
+    program, verb = _program(words[0]), "".join(words[1:2])
+    if is_script(program):
+        return verb in ("deploy", "publish", "upload")
+    takes_names = is_known(program) or takes_paths(program) or program in _TAKE_NAMES.split()
+    if verb not in ("deploy", "publish") or takes_names or "test" in program:
+        return False
+    return not (is_traceable(cwd) and os.path.exists(f"{cwd}/{verb}"))

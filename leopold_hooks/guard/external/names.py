@@ -54,10 +54,14 @@ def says_ship(name: str) -> bool:
     return bool(_SHIPS & rest) or (rest != {*words} and rest <= {*_WHAT_AND_WHERE.split()})
 
 
+def is_script(name: str) -> bool:
+    return "." in name and name.rpartition(".")[2] in _SCRIPT_ENDINGS.split()
+
+
 def is_shipping_script(path: str) -> bool:
     name = path.rpartition("/")[2]
-    stem, dot, ending = name.rpartition(".")
-    if dot and ending not in _SCRIPT_ENDINGS.split():
+    stem, dot, _ = name.rpartition(".")
+    if dot and not is_script(name):
         return False
     is_test = _words(stem)[-1:] == ["test"] or "/tests/" in f"/{path}"
     return says_ship(stem or name) and not is_test
