@@ -132,7 +132,7 @@ def test_a_run_keeps_what_is_staged_from_being_stashed(box, project, rule):
     box.settings("discard: snapshot\n")
     for line in ("git stash", "git stash push -- .", "git stash -S", "git reset; git stash -k"):
         assert "earlier items: done.txt" in judge_command(line, project.root, project).refusal
-    for line in ("git stash -k", "git stash push README.md", "git stash list"):
+    for line in ("git stash -k", "git stash -ku", "git stash push README.md", "git stash list"):
         assert rule(line) == ""
     box.settings("")
     assert "stash" not in judge_command("git reset --hard", project.root, project).refusal
@@ -167,6 +167,17 @@ def test_what_a_line_names_comes_back(box, small_limits, line):
     assert files_in(box.root) != before
     assert not go_back(box).failures
     assert files_in(box.root) == before
+
+
+def test_of_a_great_many_ignored_files_some_are_saved_and_the_person_is_told(box, monkeypatch):
+    monkeypatch.setattr(files, "_MOST_NAMED_GUESTS", 2)
+    sh(box, "echo build/ >.gitignore; mkdir build; touch build/1 build/2 build/3")
+    told = []
+    assert enforce_command("rm build/*", str(box.root), None, tell=told.append) is None
+    assert "only part of the files" in told[0]
+    sh(box, "rm build/*")
+    assert go_back(box, 1).failures == ["No snapshot holds build/3."]
+    assert len(files_in(box.root / "build")) == 2
 
 
 def test_work_that_is_too_large_to_save_is_not_deleted(box, project, small_limits):

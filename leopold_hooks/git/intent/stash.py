@@ -9,6 +9,7 @@ from leopold_hooks.git.intent.changes import (
     TRACKED,
     UNCOMMITTED,
     UNSTAGED,
+    UNTRACKED,
     as_pathspecs,
 )
 from leopold_hooks.git.intent.files import would_clean
@@ -41,7 +42,7 @@ def stash(options: Options, git: Forecast) -> None:
 def _save(options: Options, paths: list[str], git: Forecast) -> None:
     places: tuple[str, ...] = TRACKED
     if options.has("all", "include-untracked"):
-        places = UNCOMMITTED
+        places = (UNSTAGED, UNTRACKED) if options.has("keep-index") else UNCOMMITTED
     elif options.has("staged", "keep-index"):
         places = (STAGED,) if options.has("staged") else (UNSTAGED,)
     if options.has("all"):

@@ -47,6 +47,7 @@ if TYPE_CHECKING:
 LARGEST_FILE = 10 * 1024 * 1024  # unless it is named
 LARGEST_NAMED = 1024 * 1024 * 1024  # all such files of one command together
 _IN_PIECES = 1024 * 1024
+_MOST_NAMED_GUESTS = 5000
 _BATCH_FILES = 4000
 _BATCH_BYTES = 32 * 1024 * 1024
 _BLOCK = 4096
@@ -247,11 +248,7 @@ class _Saving:
         """Guests are named or uncommitted files in places that are left out. No cache has them."""
         tree, guests = self._notes.tree, {}
         inner = uncommitted_in(self._store, self._selection.closed)
-        wanted = self._named.guests(self._store, unsaved)
-        for paths in inner.values():
-            chosen = [*paths[:MOST_GUESTS], *filter(self._named.largest, paths[MOST_GUESTS:])]
-            wanted += (path for path in chosen if self._is_plain(path))
-        for path, status in statuses(self._store, wanted).items():
+        for path, status in statuses(self._store, sorted(self._invited(unsaved, inner))).items():
             if self._can_save(path, status):
                 guests[path] = status
             elif stat.S_ISREG(status.st_mode):
@@ -269,7 +266,7 @@ class _Saving:
             "tree": tree,
             "usual_mode": self._notes.usual_mode or "644",
             "modes": self._notes.modes,
-            "unsaved": sorted(unsaved.union(self._at_risk).difference(guests)),
+            "unsaved": sorted(unsaved.union(self._at_risk, self._postponed).difference(guests)),
             "at_risk": {path: self._at_risk[path] for path in self._at_risk.keys() - guests},
         }
         if inner:
@@ -278,8 +275,16 @@ class _Saving:
             files["is_partial"] = True
         return files
 
-    def _is_plain(self, path: str) -> bool:
-        return is_direct(self._store, path) and not is_run_file(path)
+    def _invited(self, unsaved: set[str], inner: dict[str, list[str]]) -> set[str]:
+        """Past a number, named files are postponed, or they would cost the whole snapshot."""
+        store, largest = self._store, self._named.largest
+        named = self._named.guests(store, unsaved)
+        invited = {*named[:_MOST_NAMED_GUESTS], *(p for p in named if largest(p) == ANY_SIZE)}
+        for paths in inner.values():
+            chosen = [*paths[:MOST_GUESTS], *filter(largest, paths[MOST_GUESTS:])]
+            invited.update(p for p in chosen if is_direct(store, p) and not is_run_file(p))
+        self._postponed.update(statuses(store, set(named) - invited))
+        return invited
 
 
 def _describe(status: os.stat_result) -> str:
