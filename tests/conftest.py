@@ -25,6 +25,12 @@ def pytest_configure():
         signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
+@pytest.fixture
+def tmp_path(tmp_path_factory):
+    """Without the test's name: Claude Code's sandbox makes sockets here, whose paths are short."""
+    return tmp_path_factory.mktemp("t")
+
+
 @pytest.fixture(autouse=True)
 def environment(tmp_path):
     """Every test starts from a clean environment and a scratch home."""
