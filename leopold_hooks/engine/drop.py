@@ -111,7 +111,11 @@ def drop_item(run: Run, index: int) -> str:
     buses = board.project.path(BUS), str(board.folder.path / BUS)
     also = [board.path, str(board.folder.records), *buses]
     reason = f"leopold drop {index}"
-    if not take_back(repository, drop.changes, reason, item=index, also=also).changes:
+    staged = {p: entry for r in reversed(drop.records) for p, entry in r.staged_before.items()}
+    written = take_back(
+        repository, drop.changes, reason, staged_before=staged, item=index, also=also
+    )
+    if not written.changes:
         take_snapshot(repository.top, reason, paths=also, item=index)
     run.settler.reopen([drop.item])
     for record in records:

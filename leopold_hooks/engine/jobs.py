@@ -12,7 +12,7 @@ from leopold_hooks.engine.worktrees import Worktrees
 from leopold_hooks.errors import LeopoldError
 from leopold_hooks.git.left_out import LeftOut
 from leopold_hooks.git.moves import not_committed_since
-from leopold_hooks.git.replay import followed_by, stage
+from leopold_hooks.git.replay import followed_by, stage, unstage
 from leopold_hooks.git.repository import Repository, resolve
 from leopold_hooks.git.safe_write import fit, write_files
 from leopold_hooks.git.trees import (
@@ -20,10 +20,12 @@ from leopold_hooks.git.trees import (
     Change,
     Moment,
     changes_between,
+    entries_of,
     entries_on_disk,
     head_tree,
     is_gitlink,
     reverse,
+    staged_tree,
     tree_with,
     worktrees_inside,
 )
@@ -163,7 +165,7 @@ class Jobs:
             begun = _still_in_files(repository, begun)
             inseparable = {*earlier.shared, *fit(repository, reverse(begun)).conflicts}
             shared = [change.path for change in begun if change.path in inseparable]
-            stage(repository, reverse(begun))  # if it was staged, it is unfinished again
+            unstage(repository, begun, earlier.staged_before)  # it is unfinished again
         earlier = replace(earlier, shared=shared)
         place = self.worktrees.place(earlier.key) if in_worktree else self.main
         if place is None:
@@ -228,8 +230,21 @@ class Jobs:
                 work = self.main.leave(may_stage=job.item.traits.is_command)
                 job.earlier = _with_nested(job.earlier, job.start, work)
             job.work = job.with_carried(work)
+            job.earlier = self._with_index(job.earlier, job.start, job.work.changes, job.place)
             self._tell(job.key, job.item.index, job.work, is_apart=job.is_in_worktree)
         return job.work
+
+    def _with_index(
+        self, record: ItemRecord, start: Moment, changes: list[Change], place: WorkTree
+    ) -> ItemRecord:
+        """Note where the main tree's index was without the state that the changes began from."""
+        main = self.main.repository
+        tree = start.staged if place is self.main else staged_tree(main)
+        if not (tree and changes):
+            return record
+        entries = entries_of(main.top, tree)
+        had = {p: entry for p, old, _ in changes if (entry := entries.get(p, ABSENT)) != old}
+        return replace(record, staged_before=had)
 
     def _tell(self, key: str, index: int, work: Work, *, is_apart: bool) -> None:
         """Name what happened during the item, and is not taken as its work."""
@@ -281,6 +296,7 @@ class Jobs:
             if not record.apart:
                 self.main.tidy_index(start, work, may_stage=True)
                 record = _with_nested(record, start, work)
+            record = self._with_index(record, start, changes, place)
             self._tell(record.key, item.index if item else 0, work, is_apart=record.apart)
         if item:
             board.log("item_cut_off", item=item.text, index=item.index)

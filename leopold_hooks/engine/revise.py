@@ -126,7 +126,8 @@ class _Revision:
         attempt = job.place.work_since(job.start).changes
         jobs.finish(job)
         kept = jobs.saved.keep_as_patch(index, attempt)
-        take_back(job.repository, attempt, f"take back the revision of item {index}", item=index)
+        reason, staged = f"take back the revision of item {index}", job.earlier.staged_before
+        take_back(job.repository, attempt, reason, staged_before=staged, item=index)
         if before.state == "done" or before.routes:
             stage(job.repository, job.carried)
         board.save(before)

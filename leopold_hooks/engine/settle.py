@@ -210,7 +210,9 @@ class Settler:
         if record.kept and not record.apart:
             # After a crash, the person may have committed them.
             leaving = not_committed_since(repository.top, record.head, changes)
-            self._account_for(take_back(repository, leaving, f"set aside item {index}", item=index))
+            reason, before = f"set aside item {index}", record.staged_before
+            written = take_back(repository, leaving, reason, staged_before=before, item=index)
+            self._account_for(written)
         elif record.apart and not record.kept:
             written = self._jobs.worktrees.land(record.key, index, changes)
             self._account_for(written)
@@ -218,7 +220,8 @@ class Settler:
                 kept = self._saved.keep_as_patch(index, changes)
                 self._say(f"  The item's version is kept in {kept}.", "yellow")
         if record.kept:
-            self._say(f"  Its edits are set aside. `git apply {record.kept}` brings them back.")
+            command = self._saved.apply_command(record.kept)
+            self._say(f"  Its edits are set aside. `{command}` brings them back.")
         elif changes and (record.state == "done" or record.routes):
             self._name_shared_files(record, changes, stage(repository, changes))
             entries = staged_entries(repository.top)

@@ -39,9 +39,10 @@ def name_vanished_work(board: Board, repository: Repository) -> Iterator[str]:
             kept, files = saved.keep_as_patch(item.index, changes), [c.path for c in changes]
             board.log("work_vanished", index=item.index, key=record.key, files=files, kept=kept)
             board.save(replace(record, vanished=[*record.vanished, *files]))
+            command = saved.apply_command(kept, "--index")
             yield (
                 f"Item {item.index} is done, but its changes to {name_files(files)} are not in the "
-                f"files, the index, HEAD or a stash. `git apply --index {kept}` brings them back."
+                f"files, the index, HEAD or a stash. `{command}` brings them back."
             )
 
 

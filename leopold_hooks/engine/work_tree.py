@@ -2,6 +2,7 @@
 
 import math
 import os
+import shlex
 from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -25,6 +26,8 @@ from leopold_hooks.git.trees import (
     patch,
     reverse,
     size_of,
+    staged_tree,
+    tree_of,
     tree_with,
     unpack,
 )
@@ -62,6 +65,13 @@ class SavedChanges:
         if not changes:
             return ""
         return self._folder.keep_patch(index, patch(self._top, changes, "--binary"))
+
+    def apply_command(self, kept: str, *options: str) -> str:
+        """For the project's folder. Below the top, `git apply` silently skips files outside it."""
+        root = os.path.realpath(self._folder.project.root)
+        move = [] if root == self._top else ["-C", os.path.relpath(self._top, root)]
+        path = os.path.relpath(os.path.join(root, kept), self._top)
+        return shlex.join(["git", *move, "apply", *options, path])
 
 
 @dataclass
@@ -216,7 +226,23 @@ class MainTree(WorkTree):
         if staged.keys() & {*now.status.modified, *now.status.deleted}:
             take_snapshot(top, "unstage what an item staged")  # only the index has that version
         set_staged(top, reverse(staged.values()))
-        work.restaged = sorted(filter(self.is_work, staged.keys() - now.status.staged))
+        restaged = {*staged.keys() - now.status.staged, *self._stage_again(before, work)}
+        work.restaged = sorted(filter(self.is_work, restaged))
+
+    def _stage_again(self, before: Moment, work: Work) -> list[str]:
+        """Stage what a move of HEAD has only unstaged, as `git pull --autostash` does."""
+        top, was, now = self.repository.top, before.refs, work.now
+        if not (was and now.refs and before.staged and now.staged and work.edits.is_clear):
+            return []
+        if was.head == now.refs.head:
+            return []
+        earlier = changes_between(top, tree_of(top, was.head), before.staged)
+        not_in_files, unclear = replay(top, earlier, now.files)
+        gone = {*unclear, *(change.path for change in not_in_files)}
+        index = staged_tree(self.repository) or now.staged
+        lacking = replay(top, [c for c in earlier if c.path not in gone], index).changes
+        set_staged(top, lacking)
+        return [change.path for change in lacking]
 
     def discount(self, changes: list[Change]) -> None:
         """The driver wrote these itself, so they are not the work of an item in the tree."""

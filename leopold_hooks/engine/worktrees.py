@@ -10,7 +10,7 @@ from leopold_hooks.git.replay import replay
 from leopold_hooks.git.repository import Repository, require_repository
 from leopold_hooks.git.run import GitError
 from leopold_hooks.git.safe_write import Written, fit, is_free, write_files
-from leopold_hooks.git.trees import Change
+from leopold_hooks.git.trees import Change, is_file
 from leopold_hooks.git.worktrees import Worktree
 from leopold_hooks.parsing.text import name_files, one_line
 from leopold_hooks.progress import Progress
@@ -132,16 +132,17 @@ def _copy_over(source: Path, repository: Repository, changes: list[Change], inde
 
     def originals(path: str) -> list[tuple[bytes, int]]:
         file = source / path
-        return [(file.read_bytes(), file.stat().st_mode & 0o777)] if file.is_file() else []
+        if not file.is_file():
+            return []
+        content, mode = file.read_bytes(), file.stat().st_mode & 0o777
+        present = Path(repository.top, path)
+        if present.is_file() and b"\r\n" not in present.read_bytes():
+            # The checkout of the worktree may have changed the line ends.
+            return [(content.replace(b"\r\n", b"\n"), mode), (content, mode)]
+        return [(content, mode)]
 
     # After `git rm --cached` a file is gone from the tree, and must stay on disk.
-    on_disk = [
-        change for change in changes if change.new or not _is_plain_file(source, change.path)
-    ]
+    on_disk = [change for change in changes if change.new or not is_file(str(source), change.path)]
     return write_files(
         repository, on_disk, f"bring in item {index}", item=index, originals=originals
     )
-
-
-def _is_plain_file(top: Path, path: str) -> bool:
-    return (top / path).is_file() and (top / path).resolve() == top.resolve() / path

@@ -18,6 +18,8 @@ from leopold_hooks.git.trees import (
     compose,
     entries_of,
     is_regular,
+    reverse,
+    staged_entries,
     staged_tree,
     update_index,
 )
@@ -125,3 +127,13 @@ def stage(repository: Repository, changes: list[Change]) -> list[str]:
     applied, conflicts = replay(repository.top, changes, staged)
     set_staged(repository.top, applied)
     return conflicts
+
+
+def unstage(repository: Repository, changes: list[Change], before: Mapping[str, str]) -> None:
+    """Take the changes out of the index, unless it still has the entry from `before` them.
+
+    To undo there what was never staged would stage the state that the change began from.
+    """
+    staged = staged_entries(repository.top) if before else {}
+    arrived = [c for c in changes if staged.get(c.path, ABSENT) != before.get(c.path)]
+    stage(repository, reverse(arrived))

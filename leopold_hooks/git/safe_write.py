@@ -8,7 +8,7 @@ import os
 import shutil
 import stat
 import tempfile
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
 from difflib import SequenceMatcher
 from functools import partial
@@ -17,7 +17,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from leopold_hooks.errors import LeopoldError
-from leopold_hooks.git.replay import Replay, replay_on, stage
+from leopold_hooks.git.replay import Replay, replay_on, unstage
 from leopold_hooks.git.repository import Repository
 from leopold_hooks.git.run import git, git_bytes
 from leopold_hooks.git.snapshot.take import take_snapshot
@@ -29,6 +29,8 @@ from leopold_hooks.git.trees import (
     entries_on_disk,
     folders_above,
     holds_exactly,
+    is_beyond_symlink,
+    is_file,
     is_gitlink,
     is_regular,
     nul_joined,
@@ -96,14 +98,16 @@ def write_files(
     applied, conflicts = fit(repository, changes)
     if paths := [*(os.path.join(top, change.path) for change in applied), *also]:
         take_snapshot(top, reason, paths=paths, item=item)
-    for path, _, new in applied:
-        if new == ABSENT:
-            _remove(Path(top), path)
+    removed = [path for path, _, new in applied if new == ABSENT]
+    for path in removed:
+        Path(top, path).unlink(missing_ok=True)  # a sparse checkout may never have had it
     # Attributes say how the other files are written.
     rules = [c for c in applied if c.new and os.path.basename(c.path) == ".gitattributes"]
     others = [c for c in applied if c.new and c not in rules]
     stripped = [path for batch in (rules, others) for path in _write(repository, batch, originals)]
-    if left := [c.path for c in applied if not c.new and os.path.isfile(os.path.join(top, c.path))]:
+    for path in removed:  # last, since a folder that is made again has lost its mode
+        _remove_empty_folders(top, path)
+    if left := [path for path in removed if is_file(top, path)]:
         raise _not_arrived(left)
     return Written(applied, conflicts, stripped)
 
@@ -113,17 +117,18 @@ def take_back(
     changes: list[Change],
     reason: str,
     *,
+    staged_before: Mapping[str, str],
     item: int = 0,
     also: Collection[str] = (),
 ) -> Written:
-    """Undo the changes in the files and in the index.
+    """Undo the changes in the files and, as `unstage` does, in the index.
 
     A file that they deleted comes back with the mode and the bytes that a snapshot has of it.
     """
     undoing = reverse(changes)
     originals = partial(saved_versions, repository.top)
     written = write_files(repository, undoing, reason, item=item, originals=originals, also=also)
-    stage(repository, undoing)
+    unstage(repository, changes, staged_before)
     return written
 
 
@@ -134,11 +139,11 @@ def _not_arrived(paths: list[str]) -> LeopoldError:
     )
 
 
-def _remove(top: Path, path: str) -> None:
-    (top / path).unlink(missing_ok=True)  # a sparse checkout may never have had it
+def _remove_empty_folders(top: str, path: str) -> None:
     with suppress(OSError):
         for folder in folders_above(path):
-            (top / folder).rmdir()
+            if not is_beyond_symlink(top, folder):
+                os.rmdir(os.path.join(top, folder))
 
 
 def _write(repository: Repository, changes: list[Change], originals: Originals) -> list[str]:
@@ -203,17 +208,22 @@ def _finish_draft(
     target, mode = Path(top, path), stat.S_IMODE(draft.stat().st_mode)
     is_there = is_regular(old) and target.is_file()
     candidates: list[bytes] = []
+    would_convert = False  # git checks out other bytes than the file has, as with autocrlf
     if is_there:
         mode, raw = stat.S_IMODE(target.stat().st_mode), target.read_bytes()
-        if not holds_exactly(old, raw):
+        if holds_exactly(old, raw):
+            would_convert = not (has_filter or holds_exactly(new, draft.read_bytes()))
+        else:
             seen = git_bytes(top, "cat-file", "--filters", f"--path={path}", old.split()[1])
             candidates = [] if seen == raw else [_transplant(raw, seen, draft.read_bytes())]
 
     def versions() -> Iterator[tuple[bytes, int]]:
         yield from ((content, mode) for content in candidates)
-        if candidates or has_filter or not is_there:
+        if candidates or has_filter or would_convert or not is_there:
             for content, its_mode in islice(originals(path), _MOST_ORIGINALS):
                 yield content, mode if is_there else its_mode
+        if would_convert:
+            yield git_bytes(top, "cat-file", "blob", new.split()[1]), mode
 
     found = next((each for each in versions() if _is_stored_as(top, path, each[0], new)), None)
     if found:

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import NamedTuple
 
 from leopold_hooks.git.replay import merged
@@ -49,7 +50,9 @@ class Splitter:
             head, staged = self.head.get(path, ABSENT), self.staged.get(path, ABSENT)
             is_last = self.touches[path][-1].key == key
             entry: str | None = head
-            if path not in self.unsplit and self._adds_up(path, head, staged):
+            if staged == head and self._is_in_doubt(path):
+                share.unstaged.append(path)
+            elif path not in self.unsplit and self._adds_up(path, head, staged):
                 entry = merged(self.top, head, change)
                 if not is_last:
                     share.halfway.append(path)
@@ -65,6 +68,21 @@ class Splitter:
             elif entry != head:
                 share.changes.append(Change(path, head, entry))
         return share
+
+    @cached_property
+    def _partly_unstaged(self) -> set[str]:
+        """The items of which the person has unstaged a file."""
+        return {
+            touch.key
+            for path, touches in self.touches.items()
+            if (head := self.head.get(path, ABSENT)) == self.staged.get(path, ABSENT)
+            and not self._adds_up(path, head, head)
+            for touch in touches
+        }
+
+    def _is_in_doubt(self, path: str) -> bool:
+        """What one item makes and another removes is not in the index, so cannot be unstaged."""
+        return any(touch.key in self._partly_unstaged for touch in self.touches[path])
 
     def _after(self, entry: str | None, changes: Sequence[Change]) -> str | None:
         for change in changes:

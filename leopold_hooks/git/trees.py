@@ -246,11 +246,14 @@ def staged_entries(top: str) -> dict[str, str]:
     return {path: entry for path, (entry, _) in _listed(top, {}).items()}
 
 
-def _is_file(top: str, path: str) -> bool:
+def is_beyond_symlink(top: str, path: str) -> bool:
+    return any(os.path.islink(os.path.join(top, name)) for name in folders_above(path))
+
+
+def is_file(top: str, path: str) -> bool:
     """A regular file or a symlink, and not one that lies beyond a symlink."""
     whole = os.path.join(top, path)
-    is_direct = not any(os.path.islink(os.path.join(top, name)) for name in folders_above(path))
-    return is_direct and (os.path.islink(whole) or os.path.isfile(whole))
+    return not is_beyond_symlink(top, path) and (os.path.islink(whole) or os.path.isfile(whole))
 
 
 def _read_files(top: str, paths: Iterable[str], index: Mapping[str, str]) -> None:
@@ -269,7 +272,7 @@ def entries_on_disk(repository: Repository, paths: list[str]) -> dict[str, str]:
     top = repository.top
     with scratch_index(repository) as index:
         listed = _listed(top, index)
-        there = {path for path in paths if _is_file(top, path)}
+        there = {path for path in paths if is_file(top, path)}
         known = [Change(path, ABSENT, listed[path][0]) for path in there & listed.keys()]
         update_index(top, known, index)  # which drops their flags and times
         _read_files(top, there, index)

@@ -4,6 +4,7 @@ import filecmp
 import json
 import os
 import shutil
+import stat
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
@@ -28,6 +29,7 @@ from leopold_hooks.git.trees import (
     entries_of,
     folders_above,
     holds_exactly,
+    is_regular,
     pack,
     tree_with,
     unpack,
@@ -63,6 +65,15 @@ def _copy_included(top: str, folder: Path) -> None:
             shutil.copy2(Path(top, name), copy, follow_symlinks=False)
 
 
+def _copy_private_modes(source: Path, copy: Path, tree: str) -> None:
+    """Git checks out every file as readable by all, and a renamed one would come back so."""
+    for path, entry in entries_of(str(source), tree).items():
+        with suppress(OSError):  # a sparse checkout lacks it
+            found = os.lstat(f"{source}/{path}")
+            if is_regular(entry) and stat.S_ISREG(found.st_mode) and ~found.st_mode & stat.S_IROTH:
+                os.chmod(copy / path, stat.S_IMODE(found.st_mode))
+
+
 def _submodules(top: Path, tree: str) -> Iterator[tuple[str, str]]:
     """Those of the tree that are checked out, each with its commit."""
     for path, entry in entries_of(str(top), tree).items():
@@ -93,6 +104,7 @@ def add_worktree(main: Repository, folder: Path, tree: str, *, with_edits: bool 
     """
     git(main.top, "worktree", "add", "--force", "--detach", "--no-checkout", str(folder), "HEAD")
     git(str(folder), "read-tree", "--reset", "-u", tree)
+    _copy_private_modes(Path(main.top), folder, tree)
     _clone_submodules(Path(main.top), folder, tree, with_edits)
     _copy_included(main.top, folder)
 
@@ -106,7 +118,7 @@ class Worktree:
         self._note = folder.with_name(f"{folder.name}.start")
 
     def create(self, tree: str) -> None:
-        self.folder.parent.mkdir(0o700, exist_ok=True)  # copies of private files lose their mode
+        self.folder.parent.mkdir(0o700, exist_ok=True)  # private folders lose their mode in it
         add_worktree(self._main, self.folder, tree, with_edits=True)
 
     def repository(self) -> Repository | None:

@@ -54,6 +54,8 @@ class ItemRecord:
     shared: list[str] = field(default_factory=list)
     #: The commit that was HEAD when its changes were saved.
     head: str = ""
+    #: The entry that the index had for a file of its own, where the person had unstaged changes.
+    staged_before: dict[str, str] = field(default_factory=dict)
     #: The entry that the index got for a file of its own, where that is not just its version.
     staged_as: dict[str, str] = field(default_factory=dict)
     #: Its files that were in a stash when `leopold commit` came to it.
@@ -176,6 +178,7 @@ class ItemRecord:
             kept=self.kept,
             nested=self.nested if has_failed else [],
             shared=self.shared if is_in_tree else [],
+            staged_before=self.staged_before if is_in_tree else {},
             head=self.head if is_in_tree else "",
         )
 

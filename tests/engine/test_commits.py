@@ -188,3 +188,12 @@ def test_work_that_was_committed_by_hand_claims_no_later_edit(box):
     box.git("add", "app.txt")
     box.leopold("commit")
     assert (box.git("log", "-1", "--format=%s"), staged(box)) == ("By hand", ["app.txt"])
+
+
+def test_a_file_that_items_made_and_removed_is_not_committed_once_they_are_unstaged(box):
+    box.plan("- [ ] @tool touch a scratch\n- [ ] @tool touch b; rm scratch\n")
+    Night(box).run()
+    head = box.git("rev-parse", "HEAD")
+    box.git("reset", "-q")
+    box.leopold("commit")
+    assert box.git("rev-parse", "HEAD") == head

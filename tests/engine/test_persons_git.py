@@ -45,6 +45,23 @@ def test_a_move_of_head_is_neither_staged_nor_set_aside(box, move, status):
     assert [line for line in lines if line[0] in "+-"][2:] == ["+item"]
 
 
+def test_earlier_work_that_an_autostash_unstages_is_staged_again(box):
+    box.plan("- [ ] @tool echo early >> app.txt\n- [ ] Build\n")
+    Night(box, {2: [turn(shell="git rebase -q --autostash other; touch made")]}).run()
+    assert (ticks(box), short(box)) == ("xx", ["M  app.txt", "A  made"])
+
+
+def test_setting_aside_stages_nothing_of_the_persons_that_the_item_had_undone(box):
+    box.write("notes", "mine\n")
+    box.write("app.txt", f"mine\n{LINES}")
+    (box.root / "README.md").unlink()
+    before, work = short(box), "rm notes; sed -i 1d app.txt; echo An app. > README.md"
+    night = Night(box, {1: [turn(report("blocked"), shell=work), report("blocked")]})
+    night.run(on_failure="stop")
+    night.run()
+    assert short(box) == before
+
+
 def test_a_switch_back_does_not_bring_the_other_branch_along(box):
     box.git("switch", "-q", "other")
     Night(box, {1: [turn(report("blocked"), shell="git switch -q main; touch half")]}).run()

@@ -57,6 +57,15 @@ def test_files_outside_a_sparse_cone_land(box):
     assert worktrees(box) == []
 
 
+def test_modes_and_line_ends_survive_a_worktree(box):
+    box.write("key", "secret\n").chmod(0o600)
+    box.commit()
+    box.git("config", "core.autocrlf", "true")
+    night(box, "mv key moved; printf 'More.\\r\\n' >> README.md")
+    assert (box.root / "moved").stat().st_mode & 0o777 == 0o600
+    assert (box.root / "README.md").read_bytes() == b"An app.\nMore.\n"
+
+
 def test_a_worktree_has_the_submodules_and_edits_in_them_land(box):
     add_submodule(box)
     box.write("sub/lib.c", "mine\n1\n")

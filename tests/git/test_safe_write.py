@@ -101,3 +101,16 @@ def test_files_outside_a_sparse_cone_are_written(box):
     box.git("sparse-checkout", "set", "in")
     write(box, ("out/a", "1\n", "2\n"), ("new/b", None, "3\n"))
     assert (box.read("out/a"), box.read("new/b")) == ("2\n", "3\n")
+
+
+def test_a_file_keeps_line_ends_that_a_checkout_would_convert(box):
+    box.git("config", "core.autocrlf", "true")
+    box.write("run.sh", "a\nb\n")
+    write(box, ("run.sh", "a\nb\n", "a\n"))
+    assert (box.root / "run.sh").read_bytes() == b"a\n"
+
+
+def test_a_private_folder_stays_private_when_its_only_file_is_renamed(box):
+    box.write("keys/a", "1\n").parent.chmod(0o700)
+    write(box, ("keys/a", "1\n", None), ("keys/b", None, "1\n"))
+    assert mode(box, "keys") == 0o700
