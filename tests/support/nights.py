@@ -81,6 +81,7 @@ class Game:
         #: Lines that the person wrote, or that git moved, while an item was at work or cut off.
         self.unsure = set()
         self.finished = set()  # the lines of items that are done
+        self.removed = {}  # by item: the lines of the files that any of its tries has deleted
         self._set_up()
 
     def _set_up(self):
@@ -144,6 +145,7 @@ class Game:
         path = Path(top, name)
         if line is None:
             self.note("deleted", name, *_lines_of(path))
+            self.note("removed", by, *_lines_of(path))
             path.unlink(missing_ok=True)
             return
         rows = path.read_bytes().splitlines(keepends=True) if path.exists() else []
@@ -250,6 +252,8 @@ class Game:
     def _check_night(self, before, after, done, was_cut_off):
         written, moves = self.noted("wrote"), self.noted("moved")
         given_up = {line for row in self.noted("deleted") + moves for line in row}
+        for by, *removed in self.noted("removed"):
+            self.removed.setdefault(int(by), set()).update(removed)
         lines = (before.anywhere | {row[2] for row in written}) - given_up
         if self.is_cut_off and self.noted("raced"):
             # A stash can wipe what lands meanwhile, and this run never came to keep it as a patch.
@@ -268,6 +272,7 @@ class Game:
         if self.is_cut_off:
             return
         reverted = (before.head & before.index) - after.index - given_up
+        reverted = reverted.difference(*(self.removed.get(n, ()) for n in done))
         assert was_cut_off or not reverted, f"a revert of {reverted} is staged"
         assert not (after.index - before.index) & theirs, "the person's lines are staged"
         for path in before.modes.keys() & after.modes.keys():
