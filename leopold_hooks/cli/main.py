@@ -1,5 +1,6 @@
 """The `leopold` command, and the one place where its failures become messages."""
 
+import gc
 import io
 import sys
 from importlib import import_module
@@ -39,7 +40,10 @@ OUR_BUG = 70  # EX_SOFTWARE
 
 
 def _load(name: str) -> click.Command:
+    gc.disable()  # modules leave no garbage, and looking for it takes an eighth of the start
     command: click.Command = import_module(f"leopold_hooks.cli.{name}").command
+    gc.freeze()
+    gc.enable()
     return command
 
 
