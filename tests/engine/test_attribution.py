@@ -33,7 +33,7 @@ def test_an_edit_to_a_tracked_plan_is_not_set_aside_with_a_failed_item(box):
 def test_the_persons_edits_stay_theirs_through_a_stash(box):
     box.write("README.md", "mine\n")
     box.plan("- [ ] @tool git stash\n- [ ] @tool git stash pop\n")
-    box.leopold("run")
+    assert Night(box).run().exit_status == 0
     assert (staged(box), box.read("README.md")) == ([], "mine\n")
 
 
@@ -43,13 +43,13 @@ def test_a_file_that_is_no_longer_ignored_is_neither_staged_nor_set_aside(box, e
     box.commit()
     box.write(".env", "secret\n")
     box.plan(f"- [ ] @tool echo dist > .gitignore; touch new; {ending}\n- [ ] @tool true\n")
-    box.leopold("run", "--on-failure", "independent", status=None)
+    Night(box).run(on_failure="independent")
     assert (staged(box), box.read(".env")) == (expected, "secret\n")
 
 
 def test_what_a_failed_tool_staged_leaves_the_index_with_its_files(box):
     box.plan("- [ ] @tool touch half; git add half; false\n- [ ] @tool true\n")
-    box.leopold("run", "--on-failure", "independent", status=1)
+    assert Night(box).run(on_failure="independent").exit_status == 1
     assert box.git("status", "--short", "--", ":!.leopold") == ""
 
 

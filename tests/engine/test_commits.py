@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support.runs import staged
+from tests.support.runs import commit_items, staged
 from tests.support.scripted import Night
 
 LINES = "".join(f"line {n}\n" for n in range(20))
@@ -9,6 +9,16 @@ PLAN = """\
 - [ ] (after: 1) @tool `sed -i.bak s/^ten$/TEN/ app.txt && rm app.txt.bak`
 - [ ] (after: 2) @tool `printf '\\0\\1' > logo.bin && mv old.txt new.txt`
 """
+
+
+def run(box, **flags):
+    night = Night(box)
+    assert night.run(**flags).exit_status == 0
+    return night.said
+
+
+def commit(box):
+    return "\n".join(commit_items(box))
 
 
 def dirty_run(box):
@@ -20,7 +30,7 @@ def dirty_run(box):
     box.write("README.md", "staged by me\n")
     box.git("add", "README.md")
     box.plan(PLAN)
-    return box.leopold("run")
+    return run(box)
 
 
 def changed_by(box, revision):
@@ -32,7 +42,7 @@ def hook(box, script):
 
 
 def test_three_items_on_a_dirty_tree_become_three_commits(box):
-    said = dirty_run(box).stdout
+    said = dirty_run(box)
     assert "stay as they are: README.md, app.txt, notes.txt" in said
     assert "only the item's part is staged: app.txt" in said
     box.git("gc", "-q", "--prune=now")
@@ -60,7 +70,7 @@ def test_a_failing_hook_stops_it_and_it_goes_on_from_there(box):
     box.write("app.txt", box.read("app.txt").replace("TEN", "Ten"))
     assert "not staged: app.txt" in box.leopold("commit", status=1).stderr
     box.git("add", "app.txt")
-    box.leopold("commit")
+    commit(box)
     assert box.git("rev-list", "--count", "HEAD") == "5"
     assert box.git("show", "HEAD:app.txt") + "\n" == box.read("app.txt")
     assert staged(box) == ["README.md"]
@@ -69,17 +79,17 @@ def test_a_failing_hook_stops_it_and_it_goes_on_from_there(box):
 def test_edits_that_cannot_be_told_apart_or_were_taken_back_stay_out(box):
     box.write("draft.txt", "mine\n")
     box.plan("- [ ] @tool echo theirs >> draft.txt; touch kept unwanted\n")
-    assert "stay unstaged" in box.leopold("run").stdout
+    assert "stay unstaged" in run(box)
     box.git("rm", "-qf", "unwanted")
-    assert "not staged: draft.txt, unwanted" in box.leopold("commit").stdout
+    assert "not staged: draft.txt, unwanted" in commit(box)
     assert changed_by(box, "HEAD") == ["A", "kept"]
 
 
 def test_a_redone_item_is_committed_before_those_that_build_on_it(box):
     box.plan("- [ ] @tool test -e f || echo 1 > f\n- [ ] @tool echo 2 > f\n")
-    box.leopold("run")
-    box.leopold("run", "--redo", "1")
-    box.leopold("commit")
+    run(box)
+    run(box, redo=[1])
+    commit(box)
     assert (box.git("show", "HEAD~1:f"), box.git("show", "HEAD:f"), staged(box)) == ("1", "2", [])
 
 
@@ -89,10 +99,10 @@ def test_it_names_the_way_past_an_uncommitted_pre_commit_configuration(box):
     box.run("pre-commit", "install")
     box.write(".pre-commit-config.yaml", "repos: []  # as `init` leaves it\n")
     box.plan("- [ ] @tool touch made\n")
-    box.leopold("run")
+    run(box)
     assert "`git commit :/.pre-commit-config.yaml`" in box.leopold("commit", status=1).stderr
     box.git("commit", ":/.pre-commit-config.yaml", "-m", "Add a hook")
-    box.leopold("commit")
+    commit(box)
     assert changed_by(box, "HEAD") == ["A", "made"]
 
 
@@ -114,7 +124,7 @@ def test_what_the_person_staged_away_is_in_no_commit(box):
     box.write("conf", "url\n")
     box.git("add", "conf")
     box.git("restore", "--staged", "debug", "c")
-    said = box.leopold("commit").stdout
+    said = commit(box)
     assert (files_of_commits(box, base), staged(box)) == ([["a"], ["conf"]], [])
     assert "+token" not in box.git("log", "-p")
     assert "as they were staged: conf" in said
@@ -128,7 +138,7 @@ def test_what_the_person_had_staged_in_the_same_file_stays_theirs(box):
     box.git("add", "app.txt")
     box.plan("- [ ] @tool echo item >> app.txt\n")
     Night(box).run()
-    box.leopold("commit")
+    commit(box)
     assert (box.git("show", "HEAD:app.txt"), staged(box)) == (f"{LINES}item", ["app.txt"])
 
 
@@ -146,17 +156,17 @@ def test_a_formatters_fix_ends_the_refusals(box, mends_by_hand):
     else:
         box.leopold("commit", status=1)
     box.git("add", "app.txt")
-    box.leopold("commit")
+    commit(box)
     assert (box.git("show", "HEAD:app.txt"), staged(box)) == (f"{LINES}one\ntwo", [])
     assert files_of_commits(box, base)[1:] == [["app.txt"]]
-    assert "No finished item" in box.leopold("commit").stdout
+    assert "No finished item" in commit(box)
 
 
 def test_a_hook_that_stages_its_fix_leaves_no_revert_staged(box):
     base = run_tools(box, 'echo "one  " >> app.txt', 'sed -i "10a two  " app.txt')
     fixed = "$(git show :app.txt | sed 's/ *$//' | git hash-object -w --stdin)"
     hook(box, f"git update-index --cacheinfo 100644,{fixed},app.txt; sed -i 's/ *$//' app.txt")
-    box.leopold("commit")
+    commit(box)
     assert files_of_commits(box, base) == [["app.txt"], ["app.txt"]]
     assert box.git("status", "--short", "app.txt") == ""
 
@@ -164,20 +174,20 @@ def test_a_hook_that_stages_its_fix_leaves_no_revert_staged(box):
 def test_stashed_work_is_committed_once_it_is_back(box):
     base = run_tools(box, "echo one >> app.txt; touch new", "echo two >> app.txt")
     box.git("stash", "push", "-q", "app.txt")
-    assert "git stash pop" in box.leopold("commit").stdout
+    assert "git stash pop" in commit(box)
     box.git("stash", "pop", "-q")
-    box.leopold("commit")
+    commit(box)
     assert files_of_commits(box, base) == [["new"], ["app.txt"], ["app.txt"]]
     assert box.git("status", "--short", "app.txt") == ""
 
 
 def test_an_item_is_committed_only_while_its_commit_is_in_the_history(box):
     base = run_tools(box, "echo one >> app.txt", "echo two >> app.txt")
-    box.leopold("commit")
+    commit(box)
     box.git("reset", "-q", "--soft", base)
     box.git("reflog", "expire", "--expire=now", "--all")
     box.git("gc", "-q", "--prune=now")
-    box.leopold("commit")
+    commit(box)
     assert (files_of_commits(box, base), staged(box)) == ([["app.txt"], ["app.txt"]], [])
 
 
@@ -186,7 +196,7 @@ def test_work_that_was_committed_by_hand_claims_no_later_edit(box):
     box.git("commit", "-qm", "By hand")
     box.write("app.txt", "mine\n")
     box.git("add", "app.txt")
-    box.leopold("commit")
+    commit(box)
     assert (box.git("log", "-1", "--format=%s"), staged(box)) == ("By hand", ["app.txt"])
 
 
@@ -195,5 +205,5 @@ def test_a_file_that_items_made_and_removed_is_not_committed_once_they_are_unsta
     Night(box).run()
     head = box.git("rev-parse", "HEAD")
     box.git("reset", "-q")
-    box.leopold("commit")
+    commit(box)
     assert box.git("rev-parse", "HEAD") == head

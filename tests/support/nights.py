@@ -16,14 +16,10 @@ from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
 
-from leopold_hooks.engine.board import Board
-from leopold_hooks.engine.commit import Committer
 from leopold_hooks.errors import LeopoldError
-from leopold_hooks.git.repository import require_repository
 from leopold_hooks.git.snapshot.versions import saved_versions
-from leopold_hooks.store.project import Project
 from tests.support.agents import report
-from tests.support.runs import ticks
+from tests.support.runs import commit_items, ticks
 from tests.support.scripted import Night
 
 SHAPES = ("plain", "sparse", "submodule", "filtered")
@@ -311,9 +307,8 @@ class Game:
         box, before = self.box, self.look()
         staged = self.shell("git write-tree")
         self.story.append("leopold commit")
-        board = Board(Project(str(box.root)), str(box.root / PLAN))
         try:
-            said = list(Committer(board, require_repository(str(box.root))).commit([]))
+            said = commit_items(box, PLAN)
         except LeopoldError as error:
             assert not staged, f"it refused: {error}"
             return

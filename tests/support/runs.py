@@ -6,6 +6,11 @@ import subprocess
 import time
 from contextlib import contextmanager
 
+from leopold_hooks.engine.board import Board
+from leopold_hooks.engine.commit import Committer
+from leopold_hooks.git.repository import require_repository
+from leopold_hooks.store.project import Project
+
 MIGRATION = """\
 # Plan
 
@@ -77,3 +82,9 @@ def running_driver(box, *words):
             yield run
         finally:
             run.kill()
+
+
+def commit_items(box, plan=".leopold/PLAN.md"):
+    """`leopold commit` inside the test's process. Returns the lines that it prints."""
+    board = Board(Project(str(box.root)), str(box.root / plan))
+    return list(Committer(board, require_repository(str(box.root))).commit([]))
