@@ -93,8 +93,8 @@ class Splitter:
         """Whether the items' changes, one after the other, are what is staged."""
         touches = self.touches[path]
         end = self._after(head, [touch.change for touch in touches])
-        if end is None:
-            return False
+        if end is None or staged == head:  # even if an unfinished item has undone them
+            return end == staged
         if staged in (end, self._after(end, self.unfinished.get(path, ()))):
             return True
         # The rest is what the person had staged before the run, and stays theirs.

@@ -207,3 +207,13 @@ def test_a_file_that_items_made_and_removed_is_not_committed_once_they_are_unsta
     box.git("reset", "-q")
     commit(box)
     assert box.git("rev-parse", "HEAD") == head
+
+
+def test_an_unstaged_file_is_not_committed_because_a_failed_item_has_deleted_it(box):
+    box.plan("- [ ] @tool touch made\n- [ ] @tool rm made; false\n")
+    Night(box).run(on_failure="stop")
+    assert not (box.root / "made").exists()
+    box.git("reset", "-q")
+    head = box.git("rev-parse", "HEAD")
+    assert "not staged: made" in commit(box)
+    assert box.git("rev-parse", "HEAD") == head
