@@ -1,9 +1,9 @@
 import click
 
 from leopold_hooks.cli.options import plan_option
-from leopold_hooks.engine.answer import answer
 from leopold_hooks.engine.run import seated_run
 from leopold_hooks.engine.status import current_board
+from leopold_hooks.morning.answer import answer
 from leopold_hooks.parsing.signals import parse_signal
 from leopold_hooks.progress import Terminal
 from leopold_hooks.store.project import require_project

@@ -1,10 +1,10 @@
 import click
 
 from leopold_hooks.cli.options import plan_option
-from leopold_hooks.engine.commit import Committer
 from leopold_hooks.engine.status import current_board
 from leopold_hooks.git.repository import require_repository
 from leopold_hooks.lock import take_seat
+from leopold_hooks.morning.commit import Committer
 from leopold_hooks.store.project import require_project
 
 

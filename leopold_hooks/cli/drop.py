@@ -2,12 +2,12 @@ import click
 
 from leopold_hooks.cli.options import confirm, plan_option
 from leopold_hooks.engine.board import title
-from leopold_hooks.engine.drop import drop_item, plan_drop
 from leopold_hooks.engine.run import seated_run
 from leopold_hooks.engine.status import current_board
 from leopold_hooks.git.repository import require_repository
 from leopold_hooks.git.trees import diffstat
 from leopold_hooks.lock import refuse_if_in_session
+from leopold_hooks.morning.drop import drop_item, plan_drop
 from leopold_hooks.parsing.ranges import as_ranges
 from leopold_hooks.parsing.text import plain_lines
 from leopold_hooks.progress import Terminal

@@ -5,14 +5,14 @@ import click
 
 from leopold_hooks.cli.options import plan_option
 from leopold_hooks.cli.status_view import board_to_show
-from leopold_hooks.engine.account import Account, ItemAccount, Spend, read_account
-from leopold_hooks.engine.attention import Entry, concerns
 from leopold_hooks.engine.board import Board
 from leopold_hooks.engine.status import ItemStatus, item_statuses
 from leopold_hooks.engine.work_tree import SavedChanges
 from leopold_hooks.git.repository import require_repository
 from leopold_hooks.graph.route import Status
 from leopold_hooks.markdown import block, code, inline
+from leopold_hooks.morning.account import Account, ItemAccount, Spend, read_account
+from leopold_hooks.morning.attention import Entry, concerns
 from leopold_hooks.parsing.text import plain_lines
 from leopold_hooks.store.logged import masked
 

@@ -2,10 +2,11 @@ import click
 
 from leopold_hooks.cli.options import harness_option, plan_option, setting_option
 from leopold_hooks.cli.status_view import print_status
-from leopold_hooks.engine.account import read_account
-from leopold_hooks.engine.revise import revise
 from leopold_hooks.engine.run import preflight
-from leopold_hooks.engine.status import current_board, run_status
+from leopold_hooks.engine.status import current_board
+from leopold_hooks.morning.account import read_account
+from leopold_hooks.morning.overview import run_status
+from leopold_hooks.morning.revise import revise
 from leopold_hooks.parsing.text import one_line
 from leopold_hooks.progress import Terminal
 from leopold_hooks.store.project import require_project

@@ -12,8 +12,8 @@ from leopold_hooks.engine.driver import check_redo, choose, drive
 from leopold_hooks.engine.dry_run import dry_run
 from leopold_hooks.engine.run import preflight
 from leopold_hooks.engine.session import ask_once
-from leopold_hooks.engine.status import run_status
 from leopold_hooks.guard.policy import NOT_HOLDING
+from leopold_hooks.morning.overview import run_status
 from leopold_hooks.parsing.ranges import as_ranges, read_ranges
 from leopold_hooks.parsing.settings import Settings
 from leopold_hooks.parsing.text import one_line

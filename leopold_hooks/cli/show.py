@@ -4,12 +4,12 @@ import click
 
 from leopold_hooks.cli.options import plan_option
 from leopold_hooks.cli.status_view import board_to_show
-from leopold_hooks.engine.account import ItemAccount, read_account
 from leopold_hooks.engine.board import Board
 from leopold_hooks.engine.status import item_statuses
 from leopold_hooks.engine.work_tree import SavedChanges
 from leopold_hooks.git.repository import require_repository
 from leopold_hooks.git.trees import compose, diffstat
+from leopold_hooks.morning.account import ItemAccount, read_account
 from leopold_hooks.parsing.plan.model import Item
 from leopold_hooks.parsing.text import one_line, plain_lines
 from leopold_hooks.store.logged import masked

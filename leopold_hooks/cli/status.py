@@ -5,7 +5,8 @@ import click
 
 from leopold_hooks.cli.options import plan_option
 from leopold_hooks.cli.status_view import print_status
-from leopold_hooks.engine.status import current_board, run_status
+from leopold_hooks.engine.status import current_board
+from leopold_hooks.morning.overview import run_status
 from leopold_hooks.store.project import require_project
 
 

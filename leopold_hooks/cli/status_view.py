@@ -8,12 +8,13 @@ import click
 from rich.console import Console
 from rich.text import Text
 
-from leopold_hooks.engine.account import Spend
-from leopold_hooks.engine.attention import Concern
 from leopold_hooks.engine.board import Board
 from leopold_hooks.engine.branch import later_run_beside
-from leopold_hooks.engine.status import ItemStatus, RunStatus, current_board
+from leopold_hooks.engine.status import ItemStatus, current_board
 from leopold_hooks.graph.route import Status
+from leopold_hooks.morning.account import Spend
+from leopold_hooks.morning.attention import Concern
+from leopold_hooks.morning.overview import RunStatus
 from leopold_hooks.parsing.text import one_line, plain_lines
 from leopold_hooks.progress import quoted_lines
 from leopold_hooks.store.logged import masked

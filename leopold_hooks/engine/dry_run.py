@@ -3,9 +3,8 @@
 from collections.abc import Iterable, Sequence
 
 from leopold_hooks.decisions.effort import effort_by_keywords
-from leopold_hooks.engine.attention import left_to_person
 from leopold_hooks.engine.board import Board, gist, title
-from leopold_hooks.engine.status import why_left_out, why_open, why_skipped
+from leopold_hooks.engine.status import left_to_person, why_left_out, why_open, why_skipped
 from leopold_hooks.errors import InputError
 from leopold_hooks.graph.route import Routing, Status
 from leopold_hooks.graph.simulate import Assumed, Step, simulate

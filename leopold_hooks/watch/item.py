@@ -5,12 +5,12 @@ import tempfile
 from dataclasses import asdict
 from textwrap import dedent
 
-from leopold_hooks.engine.account import Account, Refusal
 from leopold_hooks.engine.board import Board
 from leopold_hooks.engine.work_tree import SavedChanges
 from leopold_hooks.git.run import git
 from leopold_hooks.git.trees import patch
 from leopold_hooks.graph.route import Status
+from leopold_hooks.morning.account import Account, Refusal
 from leopold_hooks.parsing.plan.model import Item
 from leopold_hooks.parsing.secrets import mask_secrets
 from leopold_hooks.parsing.text import plain_lines

@@ -4,15 +4,16 @@ import os
 import shlex
 from dataclasses import asdict
 
-from leopold_hooks.engine.account import Account, Refusal
-from leopold_hooks.engine.attention import concerns, left_to_person
 from leopold_hooks.engine.board import Board
-from leopold_hooks.engine.held import held_commands
-from leopold_hooks.engine.status import next_step
+from leopold_hooks.engine.status import left_to_person
 from leopold_hooks.engine.stops import RunEnd, Stop
 from leopold_hooks.graph.finding import Finding
 from leopold_hooks.graph.route import Routing, Status
 from leopold_hooks.lock import live_driver
+from leopold_hooks.morning.account import Account, Refusal
+from leopold_hooks.morning.attention import concerns
+from leopold_hooks.morning.held import held_commands
+from leopold_hooks.morning.overview import next_step
 from leopold_hooks.parsing.text import one_line
 from leopold_hooks.picture.sketch import Link, Sketch, sentence
 from leopold_hooks.plan_check import check_plan

@@ -8,11 +8,11 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from hashlib import sha256
 
-from leopold_hooks.engine.account import Account
 from leopold_hooks.engine.board import Board
 from leopold_hooks.engine.status import current_board, item_statuses
 from leopold_hooks.errors import InputError, LeopoldError
 from leopold_hooks.lock import live_driver
+from leopold_hooks.morning.account import Account
 from leopold_hooks.parsing.plan.model import Item
 from leopold_hooks.picture.sketch import Sketch, sketch_of
 from leopold_hooks.picture.svg import draw

@@ -3,8 +3,8 @@ from pathlib import Path
 
 import pytest
 
-from leopold_hooks.engine.account import Account, read_account
 from leopold_hooks.engine.status import current_board
+from leopold_hooks.morning.account import Account, read_account
 from leopold_hooks.store.project import Project
 from tests.support.agents import verdict
 from tests.support.scripted import Night, turn

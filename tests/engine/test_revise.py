@@ -1,9 +1,9 @@
 import pytest
 
-from leopold_hooks.engine.revise import revise
 from leopold_hooks.engine.run import preflight
 from leopold_hooks.errors import InputError
 from leopold_hooks.harness.session import Reply
+from leopold_hooks.morning.revise import revise
 from leopold_hooks.progress import Transcript
 from leopold_hooks.store.project import Project
 from leopold_hooks.store.settings import load_settings

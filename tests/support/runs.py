@@ -7,8 +7,8 @@ import time
 from contextlib import contextmanager
 
 from leopold_hooks.engine.board import Board
-from leopold_hooks.engine.commit import Committer
 from leopold_hooks.git.repository import require_repository
+from leopold_hooks.morning.commit import Committer
 from leopold_hooks.store.project import Project
 
 MIGRATION = """\

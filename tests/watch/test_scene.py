@@ -3,7 +3,7 @@ import shutil
 
 import pytest
 
-from leopold_hooks.engine.account import REFUSALS_KEPT
+from leopold_hooks.morning.account import REFUSALS_KEPT
 from leopold_hooks.store import following
 from leopold_hooks.store.journal import log_event
 from leopold_hooks.store.project import Project

@@ -5,9 +5,9 @@ import shlex
 from dataclasses import dataclass
 from pathlib import Path
 
-from leopold_hooks.engine.account import Account, Refusal
 from leopold_hooks.engine.board import Board
 from leopold_hooks.git.repository import find_repository
+from leopold_hooks.morning.account import Account, Refusal
 from leopold_hooks.store.project import WORKTREES, Project
 
 _SHELLS = ("Bash", "PowerShell")

@@ -5,18 +5,16 @@ from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
-from leopold_hooks.engine.account import Account
 from leopold_hooks.engine.board import Board, title
-from leopold_hooks.engine.held import held_commands
+from leopold_hooks.engine.status import OUTSIDE, left_to_person
 from leopold_hooks.git.run import GitError, git
 from leopold_hooks.git.snapshot.missed import missed_snapshots
-from leopold_hooks.graph.tasks import Tasks
+from leopold_hooks.morning.account import Account
+from leopold_hooks.morning.held import held_commands
 from leopold_hooks.parsing.plan.model import Item
 from leopold_hooks.parsing.secrets import MASK
 from leopold_hooks.parsing.text import one_line
 from leopold_hooks.store.logged import masked
-
-_OUTSIDE = "outside every task"
 
 
 @dataclass(frozen=True)
@@ -33,25 +31,6 @@ class Entry:
 class Concern:
     heading: str
     entries: list[Entry]
-
-
-@dataclass(frozen=True)
-class LeftLine:
-    line: int
-    text: str
-    reason: str
-
-
-def left_to_person(tasks: Tasks) -> list[LeftLine]:
-    groups = {
-        _OUTSIDE: [(box.line, box.text) for box in tasks.outside if not box.done],
-        "passed over": tasks.passed_over,
-        "it has no box to tick": tasks.without_boxes,
-    }
-    found = (
-        LeftLine(n, one_line(text, 200), why) for why, rows in groups.items() for n, text in rows
-    )
-    return sorted(found, key=lambda left: left.line)
 
 
 def _failures(board: Board, account: Account) -> Iterator[Entry]:
@@ -105,7 +84,7 @@ def _decisions(board: Board, account: Account) -> Iterator[Entry]:
 
 
 def _boxes(board: Board, _: Account) -> Iterator[Entry]:
-    for left in sorted(left_to_person(board.tasks), key=lambda left: left.reason == _OUTSIDE):
+    for left in sorted(left_to_person(board.tasks), key=lambda left: left.reason == OUTSIDE):
         yield Entry(f"Line {left.line}: {left.text} ({left.reason})")
 
 

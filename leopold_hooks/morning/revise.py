@@ -8,7 +8,6 @@ from contextlib import nullcontext
 from copy import copy
 from typing import TYPE_CHECKING
 
-from leopold_hooks.engine.account import NO_NOTE
 from leopold_hooks.engine.board import Board
 from leopold_hooks.engine.driver import conduct, perform
 from leopold_hooks.engine.jobs import CUT_SHORT, Ending, Job
@@ -19,6 +18,7 @@ from leopold_hooks.git.replay import stage
 from leopold_hooks.git.safe_write import take_back
 from leopold_hooks.harness.clients import find_client
 from leopold_hooks.harness.session import Client
+from leopold_hooks.morning.account import NO_NOTE
 from leopold_hooks.parsing.plan.model import Item
 from leopold_hooks.parsing.settings import Settings
 from leopold_hooks.parsing.text import one_line
