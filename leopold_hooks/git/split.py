@@ -56,9 +56,9 @@ class Splitter:
                 entry = merged(self.top, head, change)
                 if not is_last:
                     share.halfway.append(path)
-            elif staged == head or self._was_never_staged(path, staged):
+            elif staged == head or key not in (keys := self._keys_in(path, staged)):
                 share.unstaged.append(path)
-            elif is_last:
+            elif key == keys[-1]:
                 entry = staged
                 share.whole.append(path)
             else:
@@ -100,10 +100,13 @@ class Splitter:
         # The rest is what the person had staged before the run, and stays theirs.
         return staged == touches[-1].staged and self._holds(staged, Change(path, head, end))
 
-    def _was_never_staged(self, path: str, staged: str) -> bool:
-        touches = self.touches[path]
+    def _keys_in(self, path: str, staged: str) -> list[str]:
+        """The items that touched a file, without the last ones if theirs could not be staged."""
+        touches = list(self.touches[path])
         is_untouched = staged == touches[-1].staged
-        return is_untouched and not any(self._holds(staged, touch.change) for touch in touches)
+        while is_untouched and touches and not self._holds(staged, touches[-1].change):
+            touches.pop()
+        return [touch.key for touch in touches]
 
     def _holds(self, entry: str, change: Change) -> bool:
         return merged(self.top, entry, change) == entry

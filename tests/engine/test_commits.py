@@ -217,3 +217,17 @@ def test_an_unstaged_file_is_not_committed_because_a_failed_item_has_deleted_it(
     head = box.git("rev-parse", "HEAD")
     assert "not staged: made" in commit(box)
     assert box.git("rev-parse", "HEAD") == head
+
+
+def test_a_later_change_that_could_not_be_staged_leaves_no_earlier_one_behind(box):
+    box.write("a", "".join(f"{n}\n" for n in range(20)))
+    box.commit()
+    box.write("a", box.read("a").replace("\n2\n", "\nmine\n"))
+    box.plan(
+        "- [ ] @tool echo one >> a; touch b\n"
+        "- [ ] (after: 1) @tool sed s/mine/two/ a > new; mv new a\n"
+    )
+    box.leopold("run")
+    box.leopold("commit")
+    assert box.git("diff", "--cached", "--name-only") == ""
+    assert "one" in box.git("show", "HEAD:a") and "two" in box.git("diff")
