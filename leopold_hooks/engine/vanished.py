@@ -23,8 +23,8 @@ from leopold_hooks.git.trees import (
 from leopold_hooks.parsing.text import name_files
 
 
-def name_vanished_work(board: Board, repository: Repository) -> Iterator[str]:
-    """Keep it as a patch, and yield a line for each item. No file is named twice."""
+def vanished_work(board: Board, repository: Repository) -> dict[str, list[Change]]:
+    """The changes that are gone, by the key of each finished item that is not committed."""
     saved, finished = SavedChanges(board.folder, repository.top), board.uncommitted()
     unfinished = [r for r in board.records.values() if not (r.has_ended or r.kept or r.apart)]
     own = {
@@ -32,10 +32,16 @@ def name_vanished_work(board: Board, repository: Repository) -> Iterator[str]:
         for record in (*finished, *unfinished)
     }
     vanished = _vanished(repository, [c for each in own.values() for c in each])
-    for record in finished:
+    return {r.key: [c for c in own[r.key] if c in vanished] for r in finished if r.state == "done"}
+
+
+def name_vanished_work(board: Board, repository: Repository) -> Iterator[str]:
+    """Keep it as a patch, and yield a line for each item. No file is named twice."""
+    saved, vanished = SavedChanges(board.folder, repository.top), vanished_work(board, repository)
+    for record in board.uncommitted():
         item = board.by_key.get(record.key)
-        changes = [c for c in own[record.key] if c in vanished and c.path not in record.vanished]
-        if item and changes and record.state == "done":
+        changes = [c for c in vanished.get(record.key, ()) if c.path not in record.vanished]
+        if item and changes:
             kept, files = saved.keep_as_patch(item.index, changes), [c.path for c in changes]
             board.log("work_vanished", index=item.index, key=record.key, files=files, kept=kept)
             board.save(replace(record, vanished=[*record.vanished, *files]))

@@ -111,6 +111,8 @@ class ItemAccount:
     sessions: dict[str, AgentSession] = field(default_factory=dict)  # by id, the latest last
     #: What it made that is not staged as its work, each in a sentence.
     unstaged: list[str] = field(default_factory=list)
+    #: Each patch that keeps work of its own which had left the repository, with the files.
+    wiped: dict[str, list[str]] = field(default_factory=dict)
     spend: Spend = field(default_factory=Spend)
     wait: Wait | None = None
     has_ended: bool = False
@@ -297,6 +299,8 @@ class Account:
         item.add(event)
         if (note := _unstaged(event)) and note not in item.unstaged:
             item.unstaged.append(note)
+        if name == "work_vanished":
+            item.wiped[event.word("kept")] = event.lines("files")
 
     def _add_refusal(self, name: str, event: Logged) -> None:
         match name:

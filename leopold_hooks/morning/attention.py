@@ -7,13 +7,16 @@ from dataclasses import dataclass
 
 from leopold_hooks.engine.board import Board, title
 from leopold_hooks.engine.status import OUTSIDE, left_to_person
+from leopold_hooks.engine.vanished import vanished_work
+from leopold_hooks.engine.work_tree import SavedChanges
+from leopold_hooks.git.repository import find_repository
 from leopold_hooks.git.run import GitError, git
 from leopold_hooks.git.snapshot.missed import missed_snapshots
 from leopold_hooks.morning.account import Account
 from leopold_hooks.morning.held import held_commands
 from leopold_hooks.parsing.plan.model import Item
 from leopold_hooks.parsing.secrets import MASK
-from leopold_hooks.parsing.text import one_line
+from leopold_hooks.parsing.text import name_files, one_line
 from leopold_hooks.store.logged import masked
 
 
@@ -52,6 +55,20 @@ def _printed_by(board: Board, item: Item) -> str:
     """A failed command's output, without the line on top that repeats its summary."""
     output = board.folder.shown_output(board.keys[item.index]) if item.traits.is_command else ""
     return output.partition("\n")[2]
+
+
+def _wiped(board: Board, account: Account) -> Iterator[Entry]:
+    """What a run found gone, until it is back. In the order in which the patches apply."""
+    records = [r for r in board.uncommitted() if r.vanished and r.key in board.by_key]
+    if not (records and (repository := find_repository(board.project.root))):
+        return
+    saved, vanished = SavedChanges(board.folder, repository.top), vanished_work(board, repository)
+    for record in records:
+        item, gone = board.by_key[record.key], {c.path for c in vanished.get(record.key, ())}
+        for kept, files in account.on(board, item).wiped.items():
+            if missing := [path for path in files if path in gone]:
+                text = f"Item {item.index}: its changes to {name_files(missing)} are gone."
+                yield Entry(text, command=saved.apply_command(kept, "--index"))
 
 
 def _questions(board: Board, _: Account) -> Iterator[Entry]:
@@ -115,6 +132,7 @@ def _unstaged(board: Board, account: Account) -> Iterator[Entry]:
 
 _CONCERNS = {
     "Failed": _failures,
+    "Wiped work": _wiped,
     "Waiting for your answer": _questions,
     "Held for you": _held_entries,
     "Decided for you": _decisions,

@@ -4,7 +4,7 @@ import pytest
 
 from tests.support.agents import report
 from tests.support.in_session import claim, stop
-from tests.support.runs import staged, ticks
+from tests.support.runs import staged, status, ticks
 from tests.support.scripted import Night, turn
 
 LINES = "".join(f"{n}\n" for n in range(1, 31))
@@ -182,6 +182,11 @@ def test_a_reviewer_sees_what_an_item_was_allowed_to_commit(box):
     assert "+item" in night.prompts(1, reviews=True)[0]
 
 
+def wiped(box):
+    listed = {concern["heading"]: concern["entries"] for concern in status(box)["needs_you"]}
+    return [entry["command"] for entry in listed["Wiped work"]]
+
+
 def test_finished_work_that_a_reset_has_wiped_is_named_once_and_kept(box):
     box.plan("- [ ] Build\n- [ ] Tidy\n- [ ] Rest\n")
     box.commit()
@@ -197,5 +202,8 @@ def test_finished_work_that_a_reset_has_wiped_is_named_once_and_kept(box):
     events = box.events("work_vanished")
     assert [event["files"] for event in events] == [["app.txt", "made"], ["app.txt"]]
     assert "Item 1 is done, but its changes to app.txt" in night.said
-    box.git("apply", "--index", events[0]["kept"])
+    first, second = wiped(box)
+    assert "its changes to app.txt, made are gone" in box.leopold("report").stdout
+    box.run("sh", "-c", first)
+    assert wiped(box) == [second]
     assert (short(box), box.read("app.txt")) == (["M  app.txt", "A  made"], f"{LINES}item\n")
