@@ -5,7 +5,8 @@ from pathlib import Path
 
 from leopold_hooks.engine.board import Board
 from leopold_hooks.store.project import Project
-from tests.support.runs import ticks
+from tests.support.layers import sh
+from tests.support.runs import staged, status, ticks
 from tests.support.scripted import Night, turn
 
 
@@ -32,3 +33,11 @@ def test_a_section_plan_opens_whose_driver_died_with_a_red_check_and_a_doubted_t
 
     assert Night(box, {5: [turn(files={"code": "c"})]}).run().reason == "unconfirmed_tick"
     assert "item 1: Test the export" in box.leopold("commit").stdout
+
+
+def test_a_run_opens_with_wiped_work_and_a_file_that_the_person_had_edited(box):
+    sh(box, "rm -rf .git README.md")
+    box.run("tar", "-xzf", Path(__file__).parent / "v2/wiped.tar.gz", cwd="..")
+    sh(box, status(box)["needs_you"][0]["entries"][0]["command"])
+    box.leopold("drop", "1", "--yes")
+    assert (staged(box), box.read("app.txt").split()[::29]) == (["made.txt"], ["mine", "30"])

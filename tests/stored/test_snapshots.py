@@ -36,3 +36,10 @@ def test_snapshots_with_pieces_and_items_open(box):
     found = files_in(box.root)
     assert found["build/db"] == (0o600, b"kept\n")
     assert found["large.txt"] == (0o644, b"a line\n" * 300_000)
+
+
+def test_a_snapshot_with_a_nested_repository_opens(box):
+    sh(box, "rm -rf .git README.md")
+    box.run("tar", "-xzf", SAMPLE.parent.with_name("v2") / "nested.tar.gz", cwd="..")
+    box.leopold("undo", "--yes")
+    assert box.read("lib/draft.txt") == "draft\n"
