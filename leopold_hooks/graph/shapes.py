@@ -136,9 +136,14 @@ BUNDLERS = {"section": by_section, "id": by_id, "list": by_list}
 
 
 def _has_bare_sections(structure: Structure, boxes: list[Item]) -> bool:
-    """Whether the work is told under Task headings, so that a checklist beside them is not it."""
+    """Whether the work is told under headings, so that a checklist beside them is not it."""
     headings = [each for each in structure.task_headings if not structure.is_title(each)]
-    return len(headings) > 1 or any(not boxes or h.line < boxes[0].line for h in headings)
+    if len(headings) > 1 or any(not boxes or h.line < boxes[0].line for h in headings):
+        return True
+    by_ids = structure.id_headings
+    if len(by_ids) < 2 or (boxes and boxes[0].line < by_ids[0].line):
+        return False
+    return {h for box in boxes for h in structure.headings_over(box.line)}.isdisjoint(by_ids)
 
 
 def detect(structure: Structure, boxes: list[Item]) -> tuple[str, list[Bundle]]:

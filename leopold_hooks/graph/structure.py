@@ -19,6 +19,7 @@ TASK_HEADING = (
     r"(?i)(?:\[[xp]\]|[\W_])*+(?:[\d.]++\s++)?(?:optional\W++)?"
     r"(?:task|iteration)[\s#:_-]*+(?:(?:[a-z]{1,2}[.-]?)?\d[\d.]*+|(?<=\s)[a-z](?=:))"
 )
+_ID_HEADING = r"(?:\[[xXP]\]|[\W_])*+T\d{3}"
 _OPTIONAL = r"(?i)[\W_]*+optional(?![^\W_])"
 _PASSED_OVER = rf"\s*+(?:{BULLET})++\[[-~]\](?!\(|{LEGEND})"
 _STARRED = r"[^\[]*+\[.\]\\?\*(?!\S)"
@@ -47,6 +48,11 @@ class Structure:
     @cached_property
     def task_headings(self) -> list[Heading]:
         return [heading for heading in self.headings if re.match(TASK_HEADING, heading.text)]
+
+    @cached_property
+    def id_headings(self) -> list[Heading]:
+        """Those like `T001: Parse a row`. They tell work, but make no shape."""
+        return [heading for heading in self.headings if re.match(_ID_HEADING, heading.text)]
 
     @staticmethod
     def is_promoted(box: Item) -> bool:

@@ -17,7 +17,7 @@ def tasks_matter(plan: Plan) -> bool:
     titles = [heading.text.lower() for heading in plan.headings]
     numbered = "\n".join([title for title in titles if any(map(str.isdecimal, title))])
     loose = "\n".join([text for _, text in plan.loose])
-    has_sections = "task" in numbered or "iteration" in numbered
+    has_sections = any(word in numbered for word in ("task", "iteration", "t0", "t1"))
     return has_sections or any(mark in loose for mark in ("@", "[-]", "[~]"))
 
 

@@ -85,15 +85,20 @@ class Tasks(Plan):
 
     @cached_property
     def without_boxes(self) -> list[Line]:
-        """The Task headings that are no task, since there is nothing to tick under them."""
-        if self.shape != "section":
+        """The headings that tell work but are no task, since there is nothing to tick."""
+        structure, headings = self._structure, list[Heading]()
+        if self.shape == "section":
+            headings = structure.task_headings or structure.id_headings
+        elif self.shape == "list" and not self.is_in_file_order:
+            headings = structure.id_headings
+        if not headings:
             return []
-        over = self._structure.headings_over
+        over = structure.headings_over
         used = {heading for task in self.items for heading in over(task.line)}
         sections = {over(task.span[0])[0] for task in self.items if task.is_section}
         return [
             (heading.line, heading.text)
-            for heading in self._structure.task_headings
+            for heading in headings
             if heading not in used and sections.isdisjoint(over(heading.line))
         ]
 

@@ -225,8 +225,10 @@ def test_a_plan_of_each_shape_gets_no_warning(box, text):
         ("# A\n## Task 1\nDo it.\n## Done when\n- [ ] a", "empty-plan", 2, "no Task heading has"),
         ("## Task 1\n- [ ] a\n## Task 2\nDo it.", "not-an-item", 3, "will not run"),
         ("@scenario a\n## Task 1\n- [ ] a", "unknown-marker", 1, "belongs to no item"),
+        ("## T001: a\n## T002 [P]: b\n## Checklist\n- [x] c", "empty-plan", 1, "no Task heading"),
+        ("## T001: a\n- [ ] b\n## T002: c", "not-an-item", 3, "will not run"),
     ],
-    ids=range(5),
+    ids=range(7),
 )
 def test_work_that_would_be_left_out_gets_a_warning(box, text, code, line, hint):
     ((found, at, message),) = warnings(box, text)
@@ -251,3 +253,8 @@ def test_the_shape_comes_from_the_flag_the_variable_or_the_file(box):
 def test_a_letter_numbers_a_task_heading_and_a_word_with_digits_is_no_id():
     assert outline("## Task 1: a\n- [ ] x\n## Task N: Docs\n- [ ] y\n")[1] == {(1,): (), (2,): (1,)}
     assert outline("- [ ] Fix uploads\n- [ ] UTF-8 names\n- [ ] SHA256 sums\n")[0] == "list"
+
+
+@pytest.mark.parametrize("start", ["T00", "Task "])
+def test_headings_that_only_explain_the_boxes_leave_nothing_out(box, start):
+    assert warnings(box, boxes(f"{start}1 a", f"{start}2 b") + "## T001 a\n## T002 b") == []
