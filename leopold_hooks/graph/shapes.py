@@ -9,11 +9,15 @@ from leopold_hooks.parsing.plan.model import Heading, Item
 
 # These patterns are compiled on first use, which a plan with markers never reaches.
 _TRIMMING = r"(?:\[P\]|\(P\)|[\W_])*+"  # emphasis, brackets and emoji
-_ID = (  # templates leave `TXXX` for tasks that are not numbered yet
-    rf"{_TRIMMING}(T-?(?=\d|XXX)|[A-Z]{{1,8}}+(?:-(?=\d)|(?=\d\d)))"
+_ID = (  # `P1-T01` has its phase in front, and templates leave `TXXX` for a number to come
+    rf"{_TRIMMING}(?:[A-Z]{{1,3}}\d++-(?=T))?(T-?(?=\d|XXX)|[A-Z]{{1,8}}+(?:-(?=\d)|(?=\d\d)))"
     r"(?:\d++[a-z]?|XXX)(?![^\W_])"
 )
 _NUMBER = rf"{_TRIMMING}((?i:task|step)\s++)?(\d++)(\.\d++)?[.\d]*+[a-z]?(?![^\s):：*_])"
+_IN_SERIES = (  # these give an order too, but make no groups
+    rf"{_TRIMMING}(?:[A-Z]\.\d|(?i:(?:sub-?)?task(?: group)?|phase|stage|step|story)\s++"
+    r"(?:\d|[A-Z](?!\s*+\w)))"
+)
 _ORDERED_BULLET = r"\s*+(\d++)[.)]"
 
 
@@ -54,8 +58,14 @@ def _number_of(structure: Structure, box: Item) -> tuple[str, str]:
 
 
 def are_mostly_numbered(structure: Structure, bundles: list[Bundle]) -> bool:
-    numbered = [each for each in bundles if _number_of(structure, each.boxes[0])[0]]
-    return 2 * len(numbered) > len(bundles)
+    """Most tasks, or tasks with most of the boxes: a few follow-ups do not undo an order."""
+    sizes = [
+        len(each.boxes)
+        for each in bundles
+        if _number_of(structure, each.boxes[0])[0] or re.match(_IN_SERIES, each.boxes[0].text)
+    ]
+    hold_most = len(sizes) > 1 and 2 * sum(sizes) > sum(len(each.boxes) for each in bundles)
+    return hold_most or 2 * len(sizes) > len(bundles)
 
 
 def by_section(structure: Structure, boxes: list[Item]) -> list[Bundle]:

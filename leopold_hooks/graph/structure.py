@@ -20,7 +20,7 @@ TASK_HEADING = (
     r"(?:task|iteration)[\s#:_-]*+(?:(?:[a-z]{1,2}[.-]?)?\d[\d.]*+|(?<=\s)[a-z](?=:))"
 )
 _ID_HEADING = r"(?:\[[xXP]\]|[\W_])*+T\d{3}"
-_OPTIONAL = r"(?i)[\W_]*+optional(?![^\W_])"
+_OPTIONAL = r"(?i)[\W_]*+(?:[\d.]++\s++)?optional(?![^\W_])"
 _PASSED_OVER = rf"\s*+(?:{BULLET})++\[[-~]\](?!\(|{LEGEND})"
 _STARRED = r"[^\[]*+\[.\]\\?\*(?!\S)"
 

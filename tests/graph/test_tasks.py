@@ -124,8 +124,9 @@ def test_a_task_is_done_when_its_required_boxes_are():
         ("- [ ]* 1. a\n- [ ] 1.1 b\n- [ ] 2. c", [2]),
         ("## Optional\n### Task 1\n- [ ] a\n## Task 2\n- [ ] b", [1]),
         ("# Optional fields\n- [ ] a\n## Optionally\n- [ ] *b*", []),
+        ("## 1. Core\n- [ ] 1.1 a\n## 2. Optional extras\n- [ ] 2.1 b", [2]),
     ],
-    ids=range(5),
+    ids=range(6),
 )
 def test_optional_tasks(text, optional):
     assert [task.index for task in tasks_of(text).items if task.is_optional] == optional
@@ -258,3 +259,21 @@ def test_a_letter_numbers_a_task_heading_and_a_word_with_digits_is_no_id():
 @pytest.mark.parametrize("start", ["T00", "Task "])
 def test_headings_that_only_explain_the_boxes_leave_nothing_out(box, start):
     assert warnings(box, boxes(f"{start}1 a", f"{start}2 b") + "## T001 a\n## T002 b") == []
+
+
+@pytest.mark.parametrize(
+    ("text", "is_in_order"),
+    [
+        (boxes("A.1 a", "B.1 b"), True),
+        (boxes("**Phase 1: Read**", "**Phase 2: Write**"), True),
+        (boxes("Task A — read", "Task B — write"), True),
+        (boxes("Task Group 1: Read", "Task Group 2: Write"), True),
+        (boxes("P1-T01: a", "P2-T01: b"), True),
+        (boxes("Task 1: a\n  - [ ] b", "Task 2: c\n  - [ ] d", "Follow up", "And again"), True),
+        (boxes("1. a\n  - [ ] b\n  - [ ] c", "d", "e"), False),
+        (boxes("Stage A records", "Phase out the flag"), False),
+    ],
+    ids=range(8),
+)
+def test_other_ways_to_number_tasks_give_an_order(text, is_in_order):
+    assert tasks_of(text).is_in_file_order == is_in_order
