@@ -8,7 +8,7 @@ from pathlib import Path
 from leopold_hooks.engine.board import Board, labelled_text, title
 from leopold_hooks.engine.jobs import Job
 from leopold_hooks.graph.route import Status
-from leopold_hooks.parsing.failing_tests import may_end_red
+from leopold_hooks.parsing.failing_tests import may_end_red, puts_tests_first
 from leopold_hooks.parsing.plan.model import Item
 from leopold_hooks.parsing.plan.placeholders import fill_placeholders
 from leopold_hooks.parsing.text import one_line
@@ -91,6 +91,9 @@ def describe_task(board: Board, job: Job) -> str:
 def asks_for_failing_test(board: Board, job: Job) -> bool:
     if (item := _current(board, job)) is None:
         return False
+    below = (heading.text for heading in board.plan.headings if heading.line > item.span[1])
+    if puts_tests_first(item.heading, next(below, "")):
+        return True
     starts = sorted({item.span[0], *(board.plan.items[n - 1].line for n in item.boxes)})
     ends = [*(start - 1 for start in starts[1:]), item.span[1]]
     steps = [board.tasks.text_of(span)[:_LEAD_IN] for span in zip(starts, ends, strict=True)]

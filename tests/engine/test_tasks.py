@@ -227,3 +227,11 @@ def test_a_run_gives_up_its_shape_when_asked(box, flag):
     box.plan(SECTIONS)
     Night(box).run(shape="box", max_iterations=1, review=False)
     assert "Read as section" in box.leopold("run", "--dry-run", flag).stdout
+
+
+@pytest.mark.parametrize(("below", "expected"), [("Implementation", "xx"), ("Polish", "--")])
+def test_tests_that_stand_before_their_implementation_may_end_red(box, below, expected):
+    box.settings("check: test ! -e test || test -e code")
+    box.plan(f"## Tests for sign-in\n- [ ] T001 Cover it\n## {below}\n- [ ] T002 Build it\n")
+    Night(box, {1: [turn(files={"test": ""})] * 20, 2: [turn(files={"code": ""})]}).run()
+    assert ticks(box) == expected
