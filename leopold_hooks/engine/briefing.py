@@ -71,6 +71,23 @@ def _body(board: Board, item: Item) -> str:
     return paragraphs(one_line(item.text), f"From line {item.span[0]} of the plan:", whole, steps)
 
 
+def _rest_of_group(board: Board, item: Item) -> str:
+    """A group never runs, yet some describe work and have only its tests as subtasks."""
+    members = board.tasks.groups.get(item.group, ())
+    if members[:1] != (item.index,):
+        return ""
+    group = board.plan.items[item.group - 1]
+    if group.done or (item.parent and not group.details):
+        return ""
+    others = [title(each) for each in board.items if each.group == item.group and each is not item]
+    return paragraphs(
+        f'This item is the first of the group "{one_line(group.text)}", which gets no session of '
+        "its own. If the group's text asks for work that none of its items covers, that work is "
+        "part of this item.",
+        f"Its other items: {'; '.join(others[:_OUTLINE_EACH_WAY])}" if others else "",
+    )
+
+
 def describe_task(board: Board, job: Job) -> str:
     item = _current(board, job)
     if item is None:
@@ -83,6 +100,7 @@ def describe_task(board: Board, job: Job) -> str:
     return paragraphs(
         _with_outputs(board, item, text),
         section("Where it stands in the plan", _quoted(board.tasks.lead_in(item), _LEAD_IN)),
+        _rest_of_group(board, item),
         f"It is a part of: {parent.text}" if parent else "",
         section("The person's note, which goes before the item's text", job.earlier.note),
     )

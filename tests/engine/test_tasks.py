@@ -235,3 +235,15 @@ def test_tests_that_stand_before_their_implementation_may_end_red(box, below, ex
     box.plan(f"## Tests for sign-in\n- [ ] T001 Cover it\n## {below}\n- [ ] T002 Build it\n")
     Night(box, {1: [turn(files={"test": ""})] * 20, 2: [turn(files={"code": ""})]}).run()
     assert ticks(box) == expected
+
+
+def test_work_that_only_a_group_describes_goes_to_its_first_task(box):
+    box.plan(
+        "- [ ] 1. Roster\n  - Sort it by name\n- [ ] 1.1 Test sorting\n- [ ] 1.2 Test paging\n"
+        "- [ ] 2. Export\n  - [ ] 2.1 Write CSV\n"
+    )
+    night = Night(box)
+    night.run()
+    for prompt in (night.prompts(2)[0], night.prompts(2, reviews=True)[0]):
+        assert all(text in prompt for text in ("Sort it by name", "items: 1.2 Test paging"))
+    assert not any("first of the group" in night.prompts(index)[0] for index in (3, 5))
