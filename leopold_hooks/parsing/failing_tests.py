@@ -26,7 +26,8 @@ _WORDINGS = (
     r"\bfails? (?:first|before (?:\w+ )?implement)",
     # Verify that it fails
     r"\b(?:verify|confirm|ensure|check|watch|see|make sure)\b(?: that)? "
-    rf"(?:it|they|them|(?:the |these |new |all )*{_TEST}) fails?\b(?! (?:when|if|on|with \d+)\b)",
+    rf"(?:it|they|them|(?:the |these |new |all )*(?:\w+ )?{_TEST}) fails?\b"
+    r"(?! (?:when|if|on(?! the missing)|with \d+)\b)",
     rf"\bexpected(?: outcome| result)?:? (?:{_TEST} )?fails?\b|\bexpected: failure"
     rf"|\b{_TEST}\W+expect (?:some |test )*failures\b",
     rf"\bred (?:phase|step|state|first)\b|\btdd\W{{1,4}}(?:red|first)\b|\[red\]"

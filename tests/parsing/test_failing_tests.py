@@ -54,6 +54,8 @@ def test_a_note_above_counts_for_tests_alone():
         "- [ ] T019 [P] [US1] Failing unit tests for the parser",
         "- [ ] **T002** [US1] RED facts about quoting",
         "Pin the bug down\n  - This test MUST FAIL on unfixed code\n  - DO NOT fix it",
+        "Verify all US1 tests FAIL",
+        "Run it and confirm it fails on the missing module",
         "Run the tests - expect some failures until the next task",
     ],
 )
