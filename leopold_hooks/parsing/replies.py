@@ -68,7 +68,8 @@ def _starts_field(line: str, first: str, known: Container[str]) -> bool:
     key = _field(line)[0]
     is_deeper = len(line) - len(line.lstrip()) > len(first) - len(first.lstrip())
     is_unlike = first.partition(":")[0].isupper() and not line.partition(":")[0].isupper()
-    return (key in known or key in _UNUSED_FIELDS) and not (is_deeper and is_unlike)
+    may_be_text = is_deeper or key in _UNUSED_FIELDS or key == _field(first)[0]
+    return (key in known or key in _UNUSED_FIELDS) and not (may_be_text and is_unlike)
 
 
 def _fields(lines: list[str], known: Container[str]) -> dict[str, str]:

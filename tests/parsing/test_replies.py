@@ -56,7 +56,10 @@ def test_a_wrapped_summary_is_kept_whole():
     )
 
 
-@pytest.mark.parametrize("rest", ["API: v2 is gone", "  status: 404 comes back", "\nAnd more."])
+@pytest.mark.parametrize(
+    "rest",
+    ["API: v2 is gone", "  status: 404 comes back", "Status: 404", "- Next: b", "\nAnd more."],
+)
 def test_so_is_one_that_looks_like_fields_or_has_paragraphs(rest):
     report = read_report(f"```leopold-status\nSTATUS: done\nSUMMARY: The\n{rest}\nNEXT: x\n```")
     assert report.summary == f"The {rest.strip()}"
