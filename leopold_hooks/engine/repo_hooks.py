@@ -25,7 +25,7 @@ from leopold_hooks.git.repository import hooks_path, resolve
 from leopold_hooks.git.run import git
 from leopold_hooks.git.trees import Change, reverse, scratch_index, tree_with, update_index
 
-_PRE_COMMIT, _PREK = ".pre-commit-config.yaml", "prek.toml"
+PRE_COMMIT, _PREK = ".pre-commit-config.yaml", "prek.toml"
 #: One judges the branch, and the other the plan.
 _NOT_ABOUT_FILES = ("no-commit-to-branch", "leopold-graph")
 #: Given no file at all, pre-commit would stash the person's edits and judge all that is staged.
@@ -67,12 +67,17 @@ def _entries(config: Config, hook_id: str) -> list[Config]:
     return [repo for repo in config["repos"] if repo["hooks"][0]["id"] == hook_id]
 
 
+def uses_pre_commit(top: str) -> bool:
+    """Or prek."""
+    return any(Path(top, name).exists() for name in (_PREK, PRE_COMMIT))
+
+
 def _read_config(top: str) -> Config:
     import yaml  # slow to load
 
     if Path(top, _PREK).exists():
         return tomllib.loads(Path(top, _PREK).read_bytes().decode("utf-8-sig"))
-    config: Config = yaml.safe_load(Path(top, _PRE_COMMIT).read_bytes())
+    config: Config = yaml.safe_load(Path(top, PRE_COMMIT).read_bytes())
     return config
 
 
@@ -209,7 +214,7 @@ class RepositoryHooks:
 
     def _usable_config(self, top: str) -> Config | None:
         """The hooks that can be installed: one that cannot would keep all from running."""
-        if not any(Path(top, name).exists() for name in (_PREK, _PRE_COMMIT)):
+        if not uses_pre_commit(top):
             return None
         import yaml
 

@@ -9,13 +9,14 @@ import shutil
 import stat
 import tempfile
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from difflib import SequenceMatcher
 from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
+from leopold_hooks.atomic import write_atomic
 from leopold_hooks.errors import LeopoldError
 from leopold_hooks.git.replay import Replay, replay_on, unstage
 from leopold_hooks.git.repository import Repository
@@ -58,7 +59,7 @@ def fit(repository: Repository, changes: list[Change]) -> Replay:
     present = entries_on_disk(repository, [change.path for change in files])
     applied, conflicts = replay_on(repository.top, files, present)
     leaving = {path for path, _, new in applied if new == ABSENT}
-    blocked = {path for path, _, new in applied if new and _is_blocked(repository, path, leaving)}
+    blocked = {path for path, _, new in applied if new and is_blocked(repository, path, leaving)}
     applied = [change for change in applied if change.path not in blocked]
     return Replay(applied, [*conflicts, *sorted(blocked), *submodules])
 
@@ -66,10 +67,10 @@ def fit(repository: Repository, changes: list[Change]) -> Replay:
 def is_free(repository: Repository, path: str) -> bool:
     """Whether something new can be put there without touching anything."""
     is_taken = os.path.lexists(os.path.join(repository.top, path))
-    return not (is_taken or _is_blocked(repository, path, set()))
+    return not (is_taken or is_blocked(repository, path))
 
 
-def _is_blocked(repository: Repository, path: str, leaving: set[str]) -> bool:
+def is_blocked(repository: Repository, path: str, leaving: Collection[str] = ()) -> bool:
     """Whether a file that stays is where a folder must be, or the other way round."""
     top = Path(repository.top)
     for name in reversed([*folders_above(path)]):
@@ -130,6 +131,29 @@ def take_back(
     written = write_files(repository, undoing, reason, item=item, originals=originals, also=also)
     unstage(repository, changes, staged_before)
     return written
+
+
+@contextmanager
+def keeping_unrecorded(repository: Repository, paths: Collection[str]) -> Iterator[None]:
+    """Give files their modes and raw bytes back, if git checks them out anew meanwhile."""
+    top = repository.top
+
+    def read(path: str) -> tuple[bytes, int] | None:
+        file = Path(top, path)
+        is_plain = is_file(top, path) and not file.is_symlink()
+        return (file.read_bytes(), stat.S_IMODE(file.stat().st_mode)) if is_plain else None
+
+    before = {path: found for path in paths if (found := read(path))}
+    try:
+        yield
+    finally:
+        changed = [path for path in before if read(path) not in (None, before[path])]
+        for path, entry in entries_on_disk(repository, changed).items():
+            (content, mode), file = before[path], os.path.join(top, path)
+            if _is_stored_as(top, path, content, entry):
+                take_snapshot(top, "put back what a hook's checkout lost", paths=[file])
+                write_atomic(file, content)
+                os.chmod(file, mode)
 
 
 def _not_arrived(paths: list[str]) -> LeopoldError:

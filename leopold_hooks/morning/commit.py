@@ -1,8 +1,6 @@
 """`leopold commit`: splits what is staged into one commit for each finished item."""
 
-import os
 import re
-import subprocess
 import textwrap
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -10,12 +8,14 @@ from dataclasses import replace
 from functools import cache, partial
 
 from leopold_hooks.engine.board import Board, labelled_text
+from leopold_hooks.engine.repo_hooks import PRE_COMMIT, uses_pre_commit
 from leopold_hooks.engine.work_tree import SavedChanges
 from leopold_hooks.errors import InputError, LeopoldError
 from leopold_hooks.git.moves import committed_since, stashed_changes
+from leopold_hooks.git.part_commit import commit_tree, take_up_hooks_edits
 from leopold_hooks.git.replay import merged, stage
 from leopold_hooks.git.repository import Repository, latest_subjects, resolve
-from leopold_hooks.git.run import git
+from leopold_hooks.git.safe_write import is_blocked
 from leopold_hooks.git.snapshot.take import take_snapshot
 from leopold_hooks.git.split import Share, Splitter, Touch
 from leopold_hooks.git.trees import (
@@ -27,7 +27,6 @@ from leopold_hooks.git.trees import (
     entries_on_disk,
     head_tree,
     is_merging,
-    scratch_index,
     staged_entries,
     staged_tree,
     tree_with,
@@ -36,8 +35,6 @@ from leopold_hooks.parsing.subjects import first_sentence, subject_for
 from leopold_hooks.parsing.text import name_files, one_line
 from leopold_hooks.store.journal import log_event
 from leopold_hooks.store.records import ItemRecord, fixes_key
-
-_HOOK_CONFIG = ".pre-commit-config.yaml"
 
 
 def committable(board: Board) -> list[ItemRecord]:
@@ -170,7 +167,8 @@ class Committer:
 
     def _share(self, record: ItemRecord, head: str) -> Share:
         top, touches = self._top, self._touches()
-        entries = (entries_of(top, head), staged_entries(top))
+        # Unlike the index's listing, its tree lacks what `git add -N` has only announced.
+        entries = (entries_of(top, head), entries_of(top, self._staged_tree()))
         splitter = Splitter(top, *entries, touches, self._unfinished, self._unsplit)
         share = splitter.share(record.key, self._changes[record.key])
         for path in (*share.premature, *share.whole):
@@ -187,7 +185,7 @@ class Committer:
         head, message = head_tree(top), commit_message(board, record, self._log)
         share = self._share(record, head)
         tree = tree_with(top, head, share.changes)
-        if share.changes and not self._git_commit(tree, message):
+        if share.changes and not self._git_commit(tree, message, share):
             staged = self._staged_tree()
             if record.refused_at == staged and share.halfway:
                 # A version that no file holds any more cannot be mended, by a person or a hook.
@@ -196,12 +194,15 @@ class Committer:
                 yield from self._commit_one(record)
                 return
             self._save(replace(record, refused_at=staged))
-            raise LeopoldError(f"git refused the commit of {name}. {self._advice(record, tree)}")
+            raise LeopoldError(f"git refused the commit of {name}. {self._advice(record, share)}")
         commit = resolve(top, "HEAD") or ""
         if share.changes:
-            self._take_up_hooks_edits(tree)
+            by_hooks = take_up_hooks_edits(self._repository, tree)
             log_event(board.project, "committed", text=record.text, commit=commit, actor="user")
-            yield f"{commit[:10]} {name}: {message.splitlines()[0]}"
+            yield f"{commit[:10]} {name}: {latest_subjects(top, 1)[0]}"
+            if by_hooks:
+                yield f"  A hook staged its own version of these for it: {name_files(by_hooks)}"
+                self._forget_what_is_committed()
         in_stashes = {change.path for change in stashed_changes(top)} if share.unstaged else set()
         stashed = sorted(in_stashes.intersection(share.unstaged))
         yield from self._describe(record, share, stashed)
@@ -236,32 +237,37 @@ class Committer:
                 c for c in self._changes[record.key] if c.path in record.stashed
             ]
 
-    def _advice(self, record: ItemRecord, tree: str) -> str:
+    def _git_commit(self, tree: str, message: str, share: Share) -> bool:
+        repository, own = self._repository, {change.path for change in share.changes}
+        # pre-commit would stash later items' edits but not their new files, such as tests that
+        # need those edits. It would also delete a folder that has taken a file's place.
+        rest = all_changes(self._top, tree, self._staged_tree())
+        hidden = [
+            path
+            for path, old, _ in (rest if uses_pre_commit(self._top) else ())
+            if old and (path not in own or path == PRE_COMMIT or is_blocked(repository, path))
+        ]
+        return commit_tree(
+            repository, tree, message, edit=self._edit, hidden=hidden, halfway=share.halfway
+        )
+
+    def _advice(self, record: ItemRecord, share: Share) -> str:
         paths = [change.path for change in self._changes[record.key]]
-        on_disk = entries_on_disk(self._repository, [*paths, _HOOK_CONFIG])
-        if entries_of(self._top, tree).get(_HOOK_CONFIG) not in (None, on_disk.get(_HOOK_CONFIG)):
-            # pre-commit then asks for `git add`, which does not reach the item's own index.
-            return (
-                f"pre-commit does not run while {_HOOK_CONFIG} has uncommitted changes: "
-                f"`git commit :/{_HOOK_CONFIG}` first, then `leopold commit`."
-            )
+        on_disk = entries_on_disk(self._repository, [*paths, PRE_COMMIT])
         staged = staged_entries(self._top)
+        if staged.get(PRE_COMMIT) not in (None, on_disk.get(PRE_COMMIT)):
+            return (
+                f"pre-commit does not run while {PRE_COMMIT} has unstaged changes: "
+                f"`git add :/{PRE_COMMIT}` first, then `leopold commit`."
+            )
         advice = (
             "Mend what it reports and `git add` that, then `leopold commit` goes on from there."
         )
+        if share.halfway:
+            advice += (
+                " If nothing is amiss, just run it again: the files that later items change too "
+                f"then go whole with those ({name_files(share.halfway)})."
+            )
         if edited := [path for path in paths if on_disk.get(path) != staged.get(path)]:
             advice += f" These have edits that are not staged: {name_files(edited)}"
         return advice
-
-    def _git_commit(self, tree: str, message: str) -> bool:
-        """From an index of its own, so that what else is staged stays out."""
-        with scratch_index(self._repository) as index:
-            git(self._top, "read-tree", "--reset", tree, env=index)
-            options = ["--edit"] if self._edit else ["--cleanup=whitespace"]
-            command = ["git", "commit", "--quiet", *options, "--message", message]
-            return subprocess.run(command, cwd=self._top, env=os.environ | index).returncode == 0
-
-    def _take_up_hooks_edits(self, tree: str) -> None:
-        """Stage what a hook staged in the commit's own index, or its revert would be staged."""
-        if edits := all_changes(self._top, tree, head_tree(self._top)):
-            stage(self._repository, edits)

@@ -93,15 +93,15 @@ def test_a_redone_item_is_committed_before_those_that_build_on_it(box):
     assert (box.git("show", "HEAD~1:f"), box.git("show", "HEAD:f"), staged(box)) == ("1", "2", [])
 
 
-def test_it_names_the_way_past_an_uncommitted_pre_commit_configuration(box):
+def test_it_names_the_way_past_an_unstaged_pre_commit_configuration(box):
     box.write(".pre-commit-config.yaml", "repos: []\n")
     box.commit()
     box.run("pre-commit", "install")
     box.write(".pre-commit-config.yaml", "repos: []  # as `init` leaves it\n")
     box.plan("- [ ] @tool touch made\n")
     run(box)
-    assert "`git commit :/.pre-commit-config.yaml`" in box.leopold("commit", status=1).stderr
-    box.git("commit", ":/.pre-commit-config.yaml", "-m", "Add a hook")
+    assert "`git add :/.pre-commit-config.yaml`" in box.leopold("commit", status=1).stderr
+    box.git("add", ":/.pre-commit-config.yaml")
     commit(box)
     assert changed_by(box, "HEAD") == ["A", "made"]
 
@@ -169,6 +169,43 @@ def test_a_hook_that_stages_its_fix_leaves_no_revert_staged(box):
     commit(box)
     assert files_of_commits(box, base) == [["app.txt"], ["app.txt"]]
     assert box.git("status", "--short", "app.txt") == ""
+
+
+def test_a_hook_that_adds_a_whole_file_is_named_and_leaves_no_empty_commit(box):
+    base = run_tools(box, 'echo "one  " >> app.txt', 'echo "two  " >> app.txt')
+    hook(box, "sed -i 's/ *$//' app.txt; git add app.txt")
+    assert "A hook staged its own version of these for it: app.txt" in commit(box)
+    assert (files_of_commits(box, base), staged(box)) == ([["app.txt"]], [])
+
+
+@pytest.mark.parametrize("program", ["pre-commit", "prek"])
+def test_a_hooks_stash_neither_tears_later_items_apart_nor_harms_a_file(box, program):
+    suite = "sh -c 'test ! -e test || grep -q two README.md'"
+    hooks = f'[{{id: t, name: t, language: system, entry: "{suite}"}}]'
+    box.write(".pre-commit-config.yaml", f"repos: [{{repo: local, hooks: {hooks}}}]\n")
+    box.write(".gitattributes", "private filter=hide\n")
+    box.git("config", "filter.hide.clean", "grep -v hidden")
+    box.write("private", "hidden\nshown\n").chmod(0o600)
+    base = run_tools(
+        box,
+        "echo one | tee -a private >> app.txt",
+        "echo two | tee -a private >> README.md; touch test; rm app.txt; mkdir app.txt; "
+        "touch app.txt/part; echo '# More' >> .pre-commit-config.yaml",
+    )
+    box.run(program, "install")
+    commit(box)
+    assert files_of_commits(box, base)[0] == ["app.txt", "private"]
+    assert box.git("diff", "--name-only") == "" and staged(box) == []
+    assert box.read("private") == "hidden\nshown\none\ntwo\n"
+    assert (box.root / "private").stat().st_mode & 0o777 == 0o600
+
+
+def test_a_file_that_is_only_announced_is_not_staged(box):
+    base = run_tools(box, "echo a > a; echo b > b")
+    box.git("reset", "-q", "b")
+    box.git("add", "-N", "b")
+    assert "not staged: b" in commit(box)
+    assert files_of_commits(box, base) == [["a"]]
 
 
 def test_stashed_work_is_committed_once_it_is_back(box):
