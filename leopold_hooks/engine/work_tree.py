@@ -71,6 +71,9 @@ class SavedChanges:
         root = os.path.realpath(self._folder.project.root)
         move = [] if root == self._top else ["-C", os.path.relpath(self._top, root)]
         path = os.path.relpath(os.path.join(root, kept), self._top)
+        with suppress(GitError):  # it is not set
+            if git(self._top, "config", "apply.whitespace"):  # which may refuse or alter the patch
+                options += ("--whitespace=nowarn",)
         return shlex.join(["git", *move, "apply", *options, path])
 
 

@@ -16,6 +16,9 @@ from leopold_hooks.git.trees import (
     changes_between,
     entries_of,
     folders_above,
+    head_tree,
+    is_file,
+    renames,
     reverse,
     tree_of,
 )
@@ -91,6 +94,19 @@ def not_committed_since(top: str, head: str, changes: list[Change]) -> list[Chan
         if change.path not in since
         or merged(top, since[change.path], change) not in (None, since[change.path])
     ]
+
+
+def renamed_since(top: str, changes: Iterable[Change], staged: str) -> dict[str, Change]:
+    """The changes' files that the tree `staged` has under another name, each with that file."""
+    left = {path: new for path, _, new in changes}
+    gone = [Change(p, new, ABSENT) for p, new in left.items() if new and not is_file(top, p)]
+    if not gone:
+        return {}
+    entries = entries_of(top, staged)
+    gone = [change for change in gone if change.path not in entries]
+    added = {c.path: c for c in changes_between(top, head_tree(top), staged) if not c.old}
+    found = renames(top, [*gone, *(c for c in added.values() if c.path not in left)])
+    return {old: added[new] for old, new in found.items()}
 
 
 def stashed_changes(top: str) -> list[Change]:

@@ -51,6 +51,12 @@ def hooks_path(folder: str) -> str:
     return git(folder, "rev-parse", "--path-format=absolute", "--git-path", "hooks")
 
 
+def latest_commit_to(top: str, paths: list[str]) -> str:
+    """The commit that last changed one of the paths, or else HEAD. Empty before the first."""
+    head = resolve(top, "HEAD") or ""
+    return (head and git(top, "--literal-pathspecs", "rev-list", "-1", head, "--", *paths)) or head
+
+
 def latest_subjects(folder: str, count: int) -> list[str]:
     if resolve(folder, "HEAD") is None:
         return []

@@ -318,6 +318,15 @@ def diffstat(top: str, changes: list[Change]) -> str:
     return _diff(top, changes, "-r", "--stat=100", "--compact-summary").decode(errors="replace")
 
 
+def renames(top: str, changes: list[Change]) -> dict[str, str]:
+    """The new name of each removed file that git takes for renamed."""
+    listing = _diff(
+        top, changes, "-r", "-z", "--name-status", "--diff-filter=R", "--no-rename-empty"
+    )
+    words = os.fsdecode(listing).split("\0")
+    return dict(zip(words[1::3], words[2::3], strict=True))
+
+
 def pack(top: str, changes: Iterable[Change]) -> bytes:
     """The contents that the changes name, to be kept where `git gc` cannot prune them."""
     entries = {entry for change in changes for entry in (change.old, change.new) if entry}

@@ -11,10 +11,10 @@ from leopold_hooks.engine.board import Board, labelled_text
 from leopold_hooks.engine.repo_hooks import PRE_COMMIT, uses_pre_commit
 from leopold_hooks.engine.work_tree import SavedChanges
 from leopold_hooks.errors import InputError, LeopoldError
-from leopold_hooks.git.moves import committed_since, stashed_changes
+from leopold_hooks.git.moves import committed_since, renamed_since, stashed_changes
 from leopold_hooks.git.part_commit import commit_tree, take_up_hooks_edits
 from leopold_hooks.git.replay import merged, stage
-from leopold_hooks.git.repository import Repository, latest_subjects, resolve
+from leopold_hooks.git.repository import Repository, latest_commit_to, latest_subjects, resolve
 from leopold_hooks.git.safe_write import is_blocked
 from leopold_hooks.git.snapshot.take import take_snapshot
 from leopold_hooks.git.split import Share, Splitter, Touch
@@ -35,6 +35,8 @@ from leopold_hooks.parsing.subjects import first_sentence, subject_for
 from leopold_hooks.parsing.text import name_files, one_line
 from leopold_hooks.store.journal import log_event
 from leopold_hooks.store.records import ItemRecord, fixes_key
+
+_MOST_PATHS = 1000  # on one command line
 
 
 def committable(board: Board) -> list[ItemRecord]:
@@ -80,7 +82,7 @@ class Committer:
         self._edit = edit
         self._log = latest_subjects(self._top, 20)
         self._queue = {record.key: record for record in committable(board)}
-        saved = SavedChanges(board.folder, self._top)
+        self._saved = saved = SavedChanges(board.folder, self._top)
         self._changes = {key: saved.load(record) for key, record in self._queue.items()}
         self._unfinished: dict[str, list[Change]] = {}
         for record in board.records.values():
@@ -108,6 +110,7 @@ class Committer:
             take_snapshot(self._top, "leopold commit")
         self._forget_what_is_committed()
         yield from self._stage_what_left_the_stash()
+        yield from self._follow_renames()
         for key in list(self._queue):
             if key in wanted or not wanted:
                 yield from self._commit_one(self._queue[key])
@@ -157,6 +160,18 @@ class Committer:
         if back:
             yield f"Back from the stash, and staged again: {name_files(back)}"
 
+    def _follow_renames(self) -> Iterator[str]:
+        """Both halves of a rename go into the last item that touched the file."""
+        top, touches = self._top, self._touches()
+        ends = [each[-1].change for each in touches.values()]
+        if not (renamed := renamed_since(top, ends, self._staged_tree())):
+            return
+        never_committed = renamed.keys() - entries_of(top, head_tree(top)).keys()
+        for key, changes in self._changes.items():
+            changes += (new for old, new in renamed.items() if touches[old][-1].key == key)
+            changes[:] = (change for change in changes if change.path not in never_committed)
+        yield f"Renamed since, and taken under the new name: {name_files(sorted(renamed))}"
+
     def _touches(self) -> dict[str, list[Touch]]:
         touches: dict[str, list[Touch]] = {}
         for key, record in self._queue.items():
@@ -195,14 +210,17 @@ class Committer:
                 return
             self._save(replace(record, refused_at=staged))
             raise LeopoldError(f"git refused the commit of {name}. {self._advice(record, share)}")
-        commit = resolve(top, "HEAD") or ""
         if share.changes:
+            commit = resolve(top, "HEAD") or ""
             by_hooks = take_up_hooks_edits(self._repository, tree)
             log_event(board.project, "committed", text=record.text, commit=commit, actor="user")
             yield f"{commit[:10]} {name}: {latest_subjects(top, 1)[0]}"
             if by_hooks:
                 yield f"  A hook staged its own version of these for it: {name_files(by_hooks)}"
                 self._forget_what_is_committed()
+        else:  # it may have been committed by hand, and HEAD may have moved on
+            paths = [change.path for change in self._saved.listed(record)]
+            commit = latest_commit_to(top, paths[:_MOST_PATHS])
         in_stashes = {change.path for change in stashed_changes(top)} if share.unstaged else set()
         stashed = sorted(in_stashes.intersection(share.unstaged))
         yield from self._describe(record, share, stashed)

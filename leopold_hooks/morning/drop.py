@@ -6,11 +6,20 @@ from leopold_hooks.engine.board import Board
 from leopold_hooks.engine.run import Run
 from leopold_hooks.engine.work_tree import SavedChanges
 from leopold_hooks.errors import InputError, LeopoldError
-from leopold_hooks.git.moves import not_committed_since
+from leopold_hooks.git.moves import not_committed_since, renamed_since, stashed_changes
+from leopold_hooks.git.replay import merged, replay
 from leopold_hooks.git.repository import Repository
 from leopold_hooks.git.safe_write import fit, take_back
 from leopold_hooks.git.snapshot.take import take_snapshot
-from leopold_hooks.git.trees import Change, compose, reverse
+from leopold_hooks.git.trees import (
+    Change,
+    changes_between,
+    compose,
+    head_tree,
+    is_gitlink,
+    reverse,
+    staged_tree,
+)
 from leopold_hooks.parsing.plan.model import Item
 from leopold_hooks.parsing.text import name_files, one_line
 from leopold_hooks.store.bus import BUS
@@ -74,6 +83,32 @@ def _refuse_if_built_on(board: Board, saved: SavedChanges, drop: Drop) -> None:
         )
 
 
+def _obstacles(repository: Repository, drop: Drop) -> dict[str, set[str]]:
+    """The paths from which the work would not leave whole, by the reason."""
+    top, undoing, staged = repository.top, reverse(drop.changes), staged_tree(repository)
+    leaving, conflicts = fit(repository, undoing)
+    edited = {*conflicts, *(path for record in drop.records for path in record.shared)}
+    if staged:
+        edited.update(renamed_since(top, drop.changes, staged))
+        in_index = {change.path for change in changes_between(top, head_tree(top), staged)}
+        # These may never have been staged, because of the person's earlier edits.
+        in_index -= {path for record in drop.records for path in record.staged_before}
+        edited.update(in_index.intersection(replay(top, undoing, staged).conflicts))
+    away = {change.path: change for change in drop.changes}
+    for change in leaving:
+        del away[change.path]
+    stashes = stashed_changes(top) if away else []
+    return {
+        "moves a submodule, which is for you to move back:": {
+            change.path for change in drop.changes if is_gitlink(change)
+        },
+        "cannot be told from later edits in": edited,
+        "is in a stash, which `git stash pop` brings back:": {
+            path for path, _, new in stashes if path in away and merged(top, new, away[path]) == new
+        },
+    }
+
+
 def plan_drop(board: Board, repository: Repository, index: int) -> Drop:
     """What dropping an item takes out. Raises if that cannot be done whole, and writes nothing."""
     item, saved = board.item(index), SavedChanges(board.folder, repository.top)
@@ -90,12 +125,12 @@ def plan_drop(board: Board, repository: Repository, index: int) -> Drop:
             )
     drop = Drop(item, records, compose(*map(saved.load, records)))
     _refuse_if_built_on(board, saved, drop)
-    shared = [path for record in records for path in record.shared]
-    if conflicts := shared or fit(repository, reverse(drop.changes)).conflicts:
-        raise LeopoldError(
-            f"Nothing was changed, since the work of item {item.index} cannot be told from later "
-            f"edits in {name_files(conflicts)}. `{board.command('diff', item.index)}` shows it."
-        )
+    for reason, paths in _obstacles(repository, drop).items():
+        if paths:
+            raise LeopoldError(
+                f"Nothing was changed, since the work of item {item.index} {reason} "
+                f"{name_files(sorted(paths))}. `{board.command('diff', item.index)}` shows it."
+            )
     return drop
 
 

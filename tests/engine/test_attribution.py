@@ -169,3 +169,11 @@ def test_a_file_that_the_person_rewrote_between_two_tries_is_not_set_aside(box):
     night.run(on_failure="continue")
     assert (box.read("f"), (box.root / "half").exists()) == ("mine\nitem\n", False)
     assert "stay as they are: f" in night.said
+
+
+def test_the_command_for_a_kept_patch_works_where_git_refuses_trailing_spaces(box):
+    box.git("config", "apply.whitespace", "error")
+    box.plan("- [ ] @tool echo 'half ' > made; false\n- [ ] @tool true\n")
+    (night := Night(box)).run(on_failure="continue")
+    box.run("sh", "-c", night.said.partition("set aside. `")[2].partition("`")[0])
+    assert box.read("made") == "half \n"

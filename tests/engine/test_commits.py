@@ -231,10 +231,13 @@ def test_an_item_is_committed_only_while_its_commit_is_in_the_history(box):
 def test_work_that_was_committed_by_hand_claims_no_later_edit(box):
     run_tools(box, "echo one >> app.txt", "sed -i s/^one/two/ app.txt")
     box.git("commit", "-qm", "By hand")
+    by_hand = box.git("rev-parse", "HEAD")
+    box.git("commit", "-qm", "Later", "--allow-empty")
     box.write("app.txt", "mine\n")
     box.git("add", "app.txt")
     commit(box)
-    assert (box.git("log", "-1", "--format=%s"), staged(box)) == ("By hand", ["app.txt"])
+    assert (box.git("log", "-1", "--format=%s"), staged(box)) == ("Later", ["app.txt"])
+    assert f"git revert {by_hand[:10]}" in box.leopold("drop", "2", status=1).stderr
 
 
 def test_a_file_that_items_made_and_removed_is_not_committed_once_they_are_unstaged(box):
@@ -268,3 +271,12 @@ def test_a_later_change_that_could_not_be_staged_leaves_no_earlier_one_behind(bo
     box.leopold("commit")
     assert box.git("diff", "--cached", "--name-only") == ""
     assert "one" in box.git("show", "HEAD:a") and "two" in box.git("diff")
+
+
+def test_a_file_that_the_person_renamed_goes_whole_into_its_last_item(box):
+    base = run_tools(box, "echo one >> app.txt; seq 9 > new; touch a", "echo two >> app.txt")
+    box.git("mv", "app.txt", "main.txt")
+    box.git("mv", "new", "newer")
+    assert "not staged" not in commit(box)
+    assert box.git("diff", "--name-only", base, "HEAD~").split() == ["a", "newer"]
+    assert (changed_by(box, "HEAD")[1:], staged(box)) == (["app.txt", "main.txt"], [])

@@ -73,6 +73,19 @@ def test_nothing_is_dropped_without_a_yes_or_past_the_persons_edits(box, night):
     assert "git revert" in box.leopold("drop", "1", "-y", status=1).stderr
 
 
+@pytest.mark.parametrize(
+    ("line", "refusal"),
+    [
+        ("git stash -q -- old", "is in a stash"),
+        ("git mv new/a new/b", "later edits in new/a"),
+        ("echo mine > new/a; git add new/a; echo a > new/a", "later edits in new/a"),
+    ],
+)
+def test_work_that_would_stay_somewhere_is_not_called_dropped(box, night, line, refusal):
+    box.run("sh", "-c", line)
+    assert refusal in box.leopold("drop", "1", "-y", status=1).stderr
+
+
 def test_items_that_build_on_it_are_named_and_nothing_changes(box):
     box.plan("- [ ] One\n- [ ] Two\n- [ ] (after: 1) Three\n- [ ] Four\n")
     files = [{"a": "1\n"}, {"a": "1\n2\n"}, {"c": ""}, {"d": ""}]
@@ -82,6 +95,7 @@ def test_items_that_build_on_it_are_named_and_nothing_changes(box):
     refusal = box.leopold("drop", "1", "-y", status=1).stderr
     assert "item 3 comes after it; item 2 changed a too." in refusal
     assert everything(box) == before
+    box.git("reset", "-q", "a")
     for index in "321":
         box.leopold("drop", index, "-y")
     assert staged(box) == ["d"]
