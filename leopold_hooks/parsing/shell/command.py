@@ -82,5 +82,5 @@ class Command:
         self.writes: list[str] = []
         #: Whether all it does is to run commands, which are listed after it, or to set the scope.
         self.is_understood = False
-        #: The command before its `||`, if it runs only when that has failed.
+        #: The command before its `||` or in its `if`, if it runs only when that has failed.
         self.if_failed: Command | None = None

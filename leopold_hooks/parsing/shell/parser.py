@@ -102,14 +102,17 @@ class _Parser(Scanner):
         return Compound("&&", children)
 
     def _pipeline(self) -> Node:
+        is_negated = False
         while prefix := self._accept("!", "time", "coproc"):
+            is_negated ^= prefix == "!"
             if prefix == "time":
                 self._accept("-p")
         stages = [self._command()]
         while self._accept("|", "|&"):
             self._skip_lines()
             stages.append(self._command())
-        return stages[0] if len(stages) == 1 else Compound("|", stages)
+        pipeline = stages[0] if len(stages) == 1 else Compound("|", stages)
+        return Compound("!", [pipeline]) if is_negated else pipeline
 
     def _command(self) -> Node:
         token = self._next()
@@ -225,9 +228,10 @@ class _Parser(Scanner):
             children.append(self._block("then"))
             children.append(Compound("?", [self.commands_until("elif", "else", "fi", "")]))
         if self._accept("else"):
+            children.append(Compound(";", []))
             children.append(Compound("?", [self.commands_until("fi", "")]))
         self.expect("fi")
-        return Compound(";", children)
+        return Compound("if", children)
 
     def _while(self) -> Node:
         self._accept("while", "until")

@@ -92,7 +92,7 @@ class Compound:
     """How `children` are run.
 
     `;` in turn; `&&` each after a success; `|` as a pipeline; `(` in a subshell;
-    `?` perhaps; `while` as a condition and a body.
+    `?` perhaps; `!` negated; `while` as a condition and a body; `if` as pairs of those.
     """
 
     def __init__(self, kind: str, children: "list[Node]") -> None:

@@ -131,12 +131,33 @@ class Walker(Expander):
     def _and_or(self, children: list[Node]) -> str:
         output, first = [], len(self.commands)
         for child in children:
-            start = len(self.commands)
-            output.append(self._run(child))
-            if start > first and isinstance(child, Compound) and child.kind == "?":
-                for command in self.commands[start:]:
-                    command.if_failed = command.if_failed or self.commands[start - 1]
+            is_fallback = isinstance(child, Compound) and child.kind == "?"
+            output.append(self._after(self._last_since(first) if is_fallback else None, child))
         return "".join(output)
+
+    def _if(self, children: list[Node]) -> str:
+        output, failed = [], None
+        for condition, body in zip(children[::2], children[1::2], strict=True):
+            start = len(self.commands)
+            output.append(self._after(failed, condition))
+            tested = self._last_since(start) or failed
+            if _is_negated(condition):
+                output.append(self._after(tested, body))
+            else:
+                output.append(self._after(failed, body))
+                failed = tested
+        return "".join(output)
+
+    def _last_since(self, start: int) -> Command | None:
+        return self.commands[-1] if len(self.commands) > start else None
+
+    def _after(self, failed: Command | None, node: Node) -> str:
+        """Follows what runs only if that command has failed."""
+        start = len(self.commands)
+        output = self._run(node)
+        for command in self.commands[start:] if failed else ():
+            command.if_failed = command.if_failed or failed
+        return output
 
     def _subshell(self, body: Node) -> str:
         outer, self.scope = self.scope, self.scope.copy()
@@ -350,11 +371,20 @@ class Walker(Expander):
         return output
 
 
+def _is_negated(condition: Node) -> bool:
+    """Whether the last command of a condition stands after `!`."""
+    while isinstance(condition, Compound) and condition.kind in (";", "&&") and condition.children:
+        condition = condition.children[-1]
+    return isinstance(condition, Compound) and condition.kind == "!"
+
+
 _COMPOUNDS: "dict[str, Callable[[Walker, list[Node]], str]]" = {
     ";": Walker._in_turn,
     "&&": Walker._and_or,
     "|": Walker._pipeline,
     "(": lambda walker, children: walker._subshell(children[0]),
     "?": Walker._perhaps,
+    "!": Walker._each,
+    "if": Walker._if,
     "while": Walker._while,
 }
