@@ -17,6 +17,7 @@ from leopold_hooks.parsing.shell.syntax import ShellLimitError
 
 _RUNS = ("-exec", "-execdir", "-ok", "-okdir")
 _REMOVERS = ("rm", "shred", "unlink")
+_SHELLS = ("bash", "dash", "sh", "zsh")
 #: The actions that write something out, and how many values each takes.
 _OUTPUTS = {
     **dict.fromkeys(("-print", "-print0", "-ls"), 0),
@@ -71,7 +72,8 @@ def _finder_behind(removal: Command, commands: list[Command]) -> Command | None:
             return command if is_fed or command.source in removal.source else None
         if not (command.is_understood or command.source == removal.source):
             return None
-        is_fed = is_fed or command.program == "xargs"
+        is_given_names = any(word.endswith(UNKNOWN) for word in removal.words)
+        is_fed |= command.program == "xargs" or (command.program in _SHELLS and is_given_names)
     return None
 
 
@@ -84,7 +86,7 @@ def _only_printing(expression: list[str]) -> list[str] | None:
             action = []
             while (part := next(rest, ";")) not in (";", "+"):
                 action.append(part)
-            if not (action[-1:] == ["{}"] and os.path.basename(action[0]) in _REMOVERS):
+            if not _may_remove(action):
                 return None
         if word in (*_RUNS, "-delete"):
             words.append("-print0")
@@ -96,6 +98,15 @@ def _only_printing(expression: list[str]) -> list[str] | None:
     if "-print0" not in words:
         words = ["(", *(words or ["-true"]), ")", "-print0"]
     return [*words, "-depth"] if "-delete" in expression else words
+
+
+def _may_remove(action: list[str]) -> bool:
+    """A remover that is given each name, or a shell whose script names a remover."""
+    program = os.path.basename("".join(action[:1]))
+    if program in _SHELLS:
+        text = " ".join(action)
+        return "{}" in text and not {*text.split()}.isdisjoint(_REMOVERS)
+    return action[-1:] == ["{}"] and program in _REMOVERS
 
 
 def _ask(starts: list[str], expression: list[str], folder: str) -> list[str]:

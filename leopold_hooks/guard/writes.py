@@ -44,7 +44,7 @@ _WRITERS = {
     "patch": ("i,input= p,strip= d,directory=", slice(1)),
     "rename": ("", _AFTER_FIRST),
     "rmdir": ("", _ALL),
-    "rsync": ("e,rsh= exclude= include=", _LAST),
+    "rsync": ("e,rsh= exclude= include= f,filter= exclude-from= files-from= chmod=", _LAST),
     "scrub": ("p,pattern=", _ALL),
     "scp": ("c= F= i= J= l= o= P= S=", _LAST),
     "setfacl": ("m,modify= x,remove= set=", _ALL),
@@ -260,10 +260,15 @@ def _written(command: Command, options: Options) -> list[Write]:
     if program not in _COPIERS or not paths:
         return list(map(Write, paths))
     sources = words if options.has("target-directory") else words[:-1]
+    pruned = []
+    if program == "rsync" and any(n == "del" or n.startswith("delete") for n in options.values):
+        from leopold_hooks.guard.mirroring import pruned_by_rsync
+
+        pruned = _removals(command, pruned_by_rsync(options, command.cwd), is_deep=True)
     if UNKNOWN not in paths[0] and os.path.isdir(paths[0]):
         paths = [resolve_path(paths[0], os.path.basename(word.rstrip("/"))) for word in sources]
     moves = program == "mv" or options.has("remove-source-files")
     moved = _removals(command, sources if moves else [], is_deep=True)
     # A folder that is copied in may bring any file with it.
     copies = [Write(path, is_deep=os.path.basename(path) in (".git", FOLDER)) for path in paths]
-    return copies + [Write(write.path, is_deep=True) for write in moved]
+    return copies + [Write(write.path, is_deep=True) for write in moved] + pruned

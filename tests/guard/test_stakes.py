@@ -56,12 +56,17 @@ def test_find_is_judged_by_what_it_finds(box, rule):
         "rm src/notes.json; rm -rf .git/leopold",
         "find . -type f -exec unlink {} ';'",
         "find . -type f -exec shred -u {} +",
+        """find . -type f -exec sh -c 'rm "$1"' _ {} ';'""",
+        """find . -type f -exec bash -c 'for f; do rm -f "$f"; done' _ {} +""",
+        "find . -type f -exec sh -c 'rm {}' ';'",
         "find . -type f -printf %p -fprint log -fls log -fprintf log %p -delete",
     ]
     passing = [
         "find . -type f -not -path './.git/*' -not -path './.leopold/*' -delete",
         "find . -path ./.git -prune -o -name '*.json' -print | xargs rm",
         "find src -type f -delete",
+        """find src -type f -exec sh -c 'rm "$1"' _ {} ';'""",
+        """find . -type f -exec sh -c 'rm -f "$1.bak"' _ {} ';'""",
         "find . -name '*.pyc' -delete",
         "find . -type d -empty -delete",
         "find . -type f; rm -f $OTHER",
@@ -120,6 +125,32 @@ def test_a_command_after_or_cannot_count_on_the_one_before(box, rule):
     assert rule("cp README.md /tmp/copy || git restore README.md") == "discard"
     assert rule("git stash || true; git reset --hard") == ""
     assert rule("git stash && make || git reset --hard") == ""
+
+
+def test_a_branch_cannot_count_on_the_condition_that_failed(box, rule):
+    box.write("README.md", "mine")
+    assert rule("if ! git stash; then git reset --hard; fi") == "discard"
+    assert rule("if git stash; then echo kept; else git reset --hard; fi") == "discard"
+    assert rule("if git stash; then :; elif true; then git reset --hard; fi") == "discard"
+    assert rule("if git stash; then git reset --hard; fi") == ""
+    assert rule("if ! git stash; then exit 1; else git reset --hard; fi") == ""
+    assert rule("if ! git diff --quiet && git stash; then git reset --hard; fi") == ""
+
+
+def test_mirroring_onto_the_project_takes_its_history_too(box, rule):
+    sh(box, "mkdir -p ../new out; echo a >../new/README.md; echo b >out/old")
+    for line in ("rsync -a --delete ../new/ .", "rsync -a --del web:/srv/app/ ./"):
+        assert rule(line) == "discard", line
+    passing = [
+        "rsync -a ../new/ .",
+        "rsync -an --delete ../new/ .",
+        "rsync -a --delete ../new .",
+        "rsync -a --delete ../new/* .",
+        "rsync -a --delete ../new/ out/",
+        "rsync -a --delete --exclude=.git/ ../new/ .",
+        "rsync -a --delete --exclude '.*' ../new/ .",
+    ]
+    assert [line for line in passing if rule(line)] == []
 
 
 def test_a_run_keeps_what_is_staged_from_being_stashed(box, project, rule):
