@@ -12,7 +12,7 @@ from leopold_hooks.parsing.shell.command import NOT_FILES, UNKNOWN, Command, res
 from leopold_hooks.parsing.shell.options import Options
 from leopold_hooks.store.project import FOLDER
 
-_ALL, _LAST, _AFTER_FIRST = slice(None), slice(-1, None), slice(1, None)
+_ALL, _LAST, _AFTER_FIRST, _SECOND = slice(None), slice(-1, None), slice(1, None), slice(1, 2)
 _COPY = "t,target-directory= S,suffix="
 
 _FORMATTERS = ("black", "dos2unix", "isort", "rustfmt")
@@ -23,15 +23,18 @@ _WRITERS = {
     "bunzip2": ("", _ALL),
     "bzip2": ("", _ALL),
     "chattr": ("", _ALL),
+    "chflags": ("", _AFTER_FIRST),
     "chgrp": ("", _AFTER_FIRST),
     "chmod": ("", _ALL),
     "chown": ("", _AFTER_FIRST),
+    "convert": ("", _LAST),
     "cp": (_COPY, _LAST),
     "ddrescue": ("", _AFTER_FIRST),
     "ditto": ("", _LAST),
     "ed": ("", _ALL),
     "ex": ("c=", _ALL),
     "fallocate": ("l,length= o,offset=", _ALL),
+    "ffmpeg": ("i=", _LAST),
     "gunzip": ("", _ALL),
     "gzip": ("", _ALL),
     "install": (f"{_COPY} m,mode= o,owner= g,group=", _LAST),
@@ -48,14 +51,18 @@ _WRITERS = {
     "scrub": ("p,pattern=", _ALL),
     "scp": ("c= F= i= J= l= o= P= S=", _LAST),
     "setfacl": ("m,modify= x,remove= set=", _ALL),
+    "split": ("a= b= C= l= n= t=", _SECOND),
     "sponge": ("", _ALL),
     "srm": ("", _ALL),
     "tee": ("", _ALL),
     "touch": ("d,date= r,reference= t=", _ALL),
     "truncate": ("s,size= r,reference=", _ALL),
+    "uniq": ("f= s= w=", _SECOND),
     "vi": ("c=", _ALL),
     "vim": ("c=", _ALL),
+    "virtualenv": ("p,python=", _ALL),
     "wipe": ("", _ALL),
+    "xxd": ("c= g= l= o= s=", _SECOND),
     "xz": ("", _ALL),
     "zip": ("x= i=", slice(1)),
     "zstd": ("", _ALL),
@@ -72,10 +79,10 @@ _EDITORS = {
 }
 #: Programs that write the value of `output`.
 _WITH_OUTPUT = {
-    "curl": "o,output-dir,output= H= d= X= u= w= A=",
+    "curl": "o,D,dump-header,c,cookie-jar,output-dir,output= O,remote-name H= d= X= u= w= A=",
     "sort": "o,output=",
-    "unzip": "d,output=",
-    "wget": "O,output-document,P,directory-prefix,output=",
+    "unzip": "d,output= l,p,t,v,Z,c,prints",
+    "wget": "O,output-document,P,directory-prefix,output= spider,prints",
 }
 #: With one of these options, such a program writes no file after all.
 _ONLY_PRINTS = {
@@ -172,7 +179,7 @@ def writes_of(command: Command) -> list[Write]:
         return []
     if program in _WRITERS:
         return _written(command, Options(_WRITERS[program][0], arguments))
-    words = [word for word in _outputs(command) if not word.startswith(NOT_FILES)]
+    words = [word for word in _outputs(command) if word != "-" and not word.startswith(NOT_FILES)]
     return [Write(real_path(command.cwd, word)) for word in words]
 
 
@@ -181,7 +188,12 @@ def _outputs(command: Command) -> list[str]:
     if program in _EDITORS:
         return _edited(program, Options(_EDITORS[program], arguments))
     if program in _WITH_OUTPUT:
-        return Options(_WITH_OUTPUT[program], arguments).values.get("output", [])
+        options = Options(_WITH_OUTPUT[program], arguments)
+        saves_here = options.has("remote-name") or (
+            program in ("unzip", "wget") and options.operands
+        )
+        here = [f"./{UNKNOWN}"] if saves_here and not options.has("prints") else []
+        return options.values.get("output", here)
     if program in _COMPILERS:  # their options are no bundles of letters
         return [path for option, path in pairwise(arguments) if option == "-o"]
     match program:
@@ -191,6 +203,12 @@ def _outputs(command: Command) -> list[str]:
             return [word.removeprefix("of=") for word in arguments if word.startswith("of=")]
         case "git":
             return _written_by_git(GitCall(command))
+        case "plutil":
+            outputs = [path for option, path in pairwise(arguments) if option == "-o"]
+            edits = {"-convert", "-create", "-insert", "-remove", "-replace"} & {*arguments}
+            return outputs or (arguments[-1:] if edits else [])
+        case "7z" | "7za" | "7zz" if arguments[:1] in (["a"], ["d"], ["u"], ["rn"]):
+            return Options("", arguments).operands[1:2]
         case "ssh-keygen":
             named = Options("f= t= N= C= b= R=", arguments).value("f")
             return [named or os.path.expanduser("~/.ssh")]
@@ -250,14 +268,19 @@ def _written(command: Command, options: Options) -> list[Write]:
     program, words = command.program, options.operands
     if program == "chmod" and not options.values.keys() & {*"rwx", "reference"}:
         words = words[1:]  # the mode, unless it was read as an option, as `-x` is
-    targets = options.values.get("target-directory") or words[_WRITERS[program][1]]
+    if program == "patch":
+        words = [
+            os.path.join(options.value("directory"), word) for word in words or [f"./{UNKNOWN}"]
+        ]
+    which = _ALL if program == "install" and options.has("d") else _WRITERS[program][1]
+    targets = options.values.get("target-directory") or words[which]
     paths = [
         # `ln -sf` replaces a link, and leaves alone what it pointed to.
         real_path(command.cwd, word, follows=program != "ln")
         for word in targets
-        if not word.startswith(NOT_FILES)
+        if word != "-" and not word.startswith(NOT_FILES)
     ]
-    if program not in _COPIERS or not paths:
+    if program not in _COPIERS or not paths or which == _ALL:
         return list(map(Write, paths))
     sources = words if options.has("target-directory") else words[:-1]
     pruned = []

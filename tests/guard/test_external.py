@@ -22,7 +22,7 @@ def holding(box, locked):
     return locked
 
 
-@pytest.mark.parametrize("name", ["external", "external-variants", "external-rare"])
+@pytest.mark.parametrize("name", sorted(path.stem for path in CASES.glob("external*.jsonl")))
 def test_holds_what_reaches_out_and_nothing_else(box, holding, name):
     wrong = []
     for row in map(json.loads, (CASES / f"{name}.jsonl").read_text().splitlines()):

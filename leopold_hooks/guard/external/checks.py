@@ -78,7 +78,7 @@ def _every_container(arguments: Arguments) -> bool | None:
     """`docker rm $(docker ps -aq)` takes those of the person's other projects too."""
     listing = arguments.command.source.partition(f"$({arguments.program} ps ")[2].partition(")")[0]
     takes_all = listing and {*listing.split()} <= {"-a", "-q", "-aq", "-qa", "--all", "--quiet"}
-    return True if takes_all and "rm" in arguments.words[:2] else None
+    return True if takes_all and {"rm", "kill", "stop"} & {*arguments.words[:2]} else None
 
 
 def _wrangler(arguments: Arguments) -> bool | None:
@@ -128,8 +128,24 @@ def _device(arguments: Arguments) -> bool:
     return not is_image or any(word.startswith("/dev/") for word in words)
 
 
+def _parted(arguments: Arguments) -> bool:
+    """After the disk come any number of commands, and `print` may be only the first."""
+    orders = " ".join(word for word in arguments.given if not word.startswith("-")).split()[1:]
+    changes = any(fits_any(word, "mk* rm re* set toggle name disk_* type") for word in orders)
+    return (changes or not orders) and _device(arguments)
+
+
+def _haproxy(arguments: Arguments) -> bool:
+    """What is piped to its socket changes the proxy, unless it only asks."""
+    orders = arguments.command.stdin.replace(";", "\n").strip().split("\n")
+    only_asks = all(order.strip().startswith(("show", "get", "help")) for order in orders)
+    return "haproxy" in " ".join(arguments.given) and not only_asks
+
+
 def _kill(arguments: Arguments) -> bool:
     """By process id it passes, unless that is init's, or the -1 that stands for every process."""
+    if arguments.program == "pkill":
+        return "1" in arguments.values("-P", "--parent")
     is_everything = arguments.given[1:][-1:] in (["-1"], ["1"]) or arguments.given == ["1"]
     return is_everything and not arguments.has("-0|-l")
 
@@ -137,16 +153,19 @@ def _kill(arguments: Arguments) -> bool:
 CHECKS: dict[str, Callable[[Arguments], bool | None]] = {
     "ansible": _ansible,
     "api": web.api,
-    "athena": databases.athena,
+    "aws_sql": databases.aws_sql,
     "copy": _copy,
     "curl": web.curl,
     "daemon": _daemon,
     "device": _device,
     "every_container": _every_container,
+    "grpcurl": web.grpcurl,
+    "haproxy": _haproxy,
     "httpie": web.httpie,
     "kill": _kill,
     "login": _login,
     "mongo": databases.mongo,
+    "parted": _parted,
     "redis": databases.redis,
     "registry": _registry,
     "script": _script,

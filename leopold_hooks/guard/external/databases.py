@@ -3,15 +3,18 @@
 from __future__ import annotations
 
 import re
+from itertools import pairwise
 
 from leopold_hooks.guard.external.arguments import Arguments, fits_any
-from leopold_hooks.parsing.shell.command import UNKNOWN
+from leopold_hooks.parsing.shell.command import UNKNOWN, Command
 from leopold_hooks.parsing.shell.options import Options
 
 _SQL_OPTIONS = ("-c", "--command", "-e", "--execute", "-q", "-Q", "--query")
-_SQL_READS = (
-    "select show describe desc explain with values table use set begin commit rollback match"
-)
+_SQL_READS = """
+    select show describe desc explain with values table use set begin start commit rollback match
+    check checksum summarize from
+"""
+_DOT_CHANGES = (".import", ".read", ".restore")
 _QUOTED = r"""'[^']*'|"[^"]*"|`[^`]*`|--[^\n]*|/\*(?:[^*]|\*(?!/))*+(?:\*/)?"""
 _SQL_WRITES = (
     r"\b(insert|(?<!for )update|delete|merge|drop|alter|(?<!show )create|into|global|setval"
@@ -19,13 +22,15 @@ _SQL_WRITES = (
 )
 _MONGO_WRITES = (
     r"\.(insert|update|delete|remove|drop|create|replace|rename|save|bulk|find(?:One)?And|grant|revoke"
-    r"|shutdown|runCommand|adminCommand)\w*\(|\$(out|merge)\b|\bload\("
+    r"|shutdown)\w*\(|\$(out|merge)\b|\bload\("
+    r"""|Command\((?![{\s'"]*+(?:ping|hello|list|get|count|find\b|\w+(?:Stats|Status|Info)))"""
 )
 _REDIS = "h= p= a= n= u= s= r= i= d= user= pass= pattern= cacert= cert= key= eval="
 _REDIS_READS = """
     get mget getrange getbit hget hmget hgetall hkeys hvals keys *scan *exists type *ttl *len *card
     *count *range *rangebyscore *rank *score smembers sismember lindex info ping echo dbsize time
     monitor *subscribe xinfo xread randomkey object role lastsave dump json.get ft.search select
+    pubsub sinter sunion sdiff srandmember smismember *rangebylex xpending lpos geopos geodist
 """
 _REDIS_TOPICS = "config client cluster memory slowlog acl latency command"
 _REDIS_TOPIC_READS = "get list info nodes slots usage stats doctor len latest whoami count docs"
@@ -51,10 +56,15 @@ def sql(arguments: Arguments) -> bool | None:
 
 def _only_selects(script: str) -> bool:
     bare = re.sub(_QUOTED, " ", script.lower())
-    for statement in filter(str.strip, re.split(r";|\n(?=[ \t]*\\)", bare)):
+    bare = re.sub(r"(?m)^([.\\].*)$", r"\1;", bare)  # a client's own command ends with its line
+    for statement in filter(str.strip, re.split(r";|\n(?=[ \t]*[\\.])", bare)):
         first = "".join(statement.replace("(", " ").split()[:1])
         if first == "\\copy" or first == "copy":
             reads = " to " in statement
+        elif first.startswith("."):  # a command of SQLite's shell
+            reads = first not in _DOT_CHANGES
+        elif first == "pragma":
+            reads = "=" not in statement
         elif first.startswith("\\"):
             reads = first not in ("\\i", "\\ir", "\\include", "\\gexec")
         else:
@@ -67,9 +77,23 @@ def _only_selects(script: str) -> bool:
     return True
 
 
-def athena(arguments: Arguments) -> bool:
-    is_query = arguments.words[:2] == ["athena", "start-query-execution"]
-    return is_query and not all(map(_only_selects, arguments.values("--query-string")))
+def aws_sql(arguments: Arguments) -> bool:
+    is_query = arguments.words[1:2] in (["start-query-execution"], ["execute-statement"])
+    scripts = arguments.values("--query-string", "--statement", "--sql") or [UNKNOWN]
+    return is_query and not all(map(_only_selects, scripts))
+
+
+def written_database(command: Command) -> list[str]:
+    """The file of `sqlite3 FILE SQL…` or `duckdb FILE -c SQL`, unless that only reads."""
+    operands = [
+        word
+        for before, word in pairwise(command.words)
+        if not word.startswith("-") and before not in ("-cmd", "-init", "-separator", "-nullvalue")
+    ]
+    scripts = operands[1:] or [command.stdin]
+    is_read_only = any(word.lstrip("-") == "readonly" for word in command.words)
+    is_read_only |= operands[:1] == [":memory:"]
+    return [] if is_read_only or all(map(_only_selects, scripts)) else operands[:1]
 
 
 def mongo(arguments: Arguments) -> bool:

@@ -14,6 +14,8 @@ _TAKE_A_DESTINATION = """
 """
 _IN_PLACE = ("--write", "--fix", "--in-place", "--inplace")
 _COPYING_VERBS = ("cp", "copy", "sync")
+_DATABASE_SHELLS = ("sqlite3", "duckdb")
+_TAKE_A_LAST_PATH = (("uv", "venv"), ("gio", "trash"), ("gio", "remove"))
 #: Their `-o` takes no path, or what follows their verb names paths on another file system.
 _EXCEPTIONS = ("git", "unzip", "ssh", "adb", "mount", "find", "7z", "7za", "7zz")
 _CONTAINERS = ("docker", "podman", "nerdctl", "docker-compose", "kubectl", "oc")
@@ -25,8 +27,14 @@ def named_writes(command: Command) -> list[Write]:
     if is_in_container or takes_paths(program) or is_known(program):
         return []
     words = [word[2:] for word in arguments if word.startswith(("-o/", "-o../"))]
+    if program in _DATABASE_SHELLS:
+        from leopold_hooks.guard.external.databases import written_database
+
+        return [Write(real_path(command.cwd, word)) for word in written_database(command)]
+    if arguments[:2] == ["-m", "venv"] or (program, *arguments[:1]) in _TAKE_A_LAST_PATH:
+        words += arguments[-1:]
     if program not in _EXCEPTIONS:
-        options = _TAKE_A_DESTINATION.split()
+        options = _TAKE_A_DESTINATION.split() + ["--target"] * ("install" in arguments)
         joined = [word.partition("=")[::2] for word in arguments]
         words += [value for name, value in (*pairwise(arguments), *joined) if name in options]
         operands = [

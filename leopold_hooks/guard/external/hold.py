@@ -36,14 +36,16 @@ if TYPE_CHECKING:
 
 _INTERPRETERS = "sh bash zsh dash source . python node tsx ts-node bun deno ruby perl php pwsh"
 _TAKE_CODE = ("python", "node", "bun", "deno", "ruby", "perl", "php", "lua", "awk", "gawk")
+_POWERSHELLS = ("pwsh", "powershell")
 _INTERPRETER_OPTIONS = "m,module= c,e,eval= p,print= W= X= r,require= import= loader= check"
-_PACKAGE_MANAGERS = ("npm", "pnpm", "yarn", "bun", "uv", "poetry", "pdm")
+_PACKAGE_MANAGERS = ("npm", "pnpm", "yarn", "bun", "uv", "poetry", "pdm", "pixi", "devbox")
 _SEARCHES = ("find", "fd", "ls", "grep", "rg")
 _TAKE_NAMES = "ava build git jest lint mocha rspec"
 _LEAVES_FILES_ALONE = ("clone", "init", "fetch", "archive", "bundle", "fsck", "config")
 _SHIPPING = "`publish`: its name says that it publishes or deploys"
 _HARMFUL_TOOL = "`mcp`: its name says that it deletes, sends, merges or publishes"
 _KILLING = "`kill`: it kills processes by name, which may be the person's"
+_SERVICE = "`service`: it changes something in an outside service"
 _NEAR = 8  # commands: as far back as a pipeline or a chain of wrappers goes
 
 
@@ -116,14 +118,18 @@ class Hold:
 
     def _why_not_inline(self, command: Command) -> str:
         code = "".join([*command.words[1:], command.stdin])
-        if not (command.program.startswith(_TAKE_CODE) and {*"'\"`"} & {*code}):
+        has_code = command.program.startswith(_TAKE_CODE) and {*"'\"`("} & {*code}
+        if not (has_code or command.program.startswith(_POWERSHELLS)):
             return ""
-        from leopold_hooks.guard.external.inline import inline_commands, inline_writes
+        from leopold_hooks.guard.external.inline import InlineCode
 
-        started = [c for c in inline_commands(command) if not is_read_only(c)]
+        inline = InlineCode(command)
+        if inline.changes_a_service():
+            return _SERVICE
+        started = [c for c in inline.commands() if not is_read_only(c)]
         return _first(
             [
-                *(self._why_not_written(write, command) for write in inline_writes(command)),
+                *(self._why_not_written(write, command) for write in inline.writes()),
                 *(self._why(inner) for inner in started if not self._permits(inner, started)),
             ]
         )
@@ -142,6 +148,10 @@ class Hold:
         )
 
     def _why_not_written(self, write: Write, command: Command) -> str:
+        # Whatever the variable holds, `$X/../a` is not in it. If it is unset, that is `/a`.
+        is_from_variable = is_traceable(command.cwd) and not {*"(`"} & {*command.source}
+        if is_from_variable and write.path.startswith(f"{UNKNOWN}/../"):
+            return _elsewhere(write.path)
         is_folder = write.is_deep or command.program == "mkdir"
         why = self._why_not_at(write.path, is_folder)
         is_file_or_clone = not is_folder and (
@@ -153,6 +163,8 @@ class Hold:
 
     def _why_not_run(self, words: list[str], command: Command) -> str:
         rows, is_shipping = self._table.rows(_program(words[0])), _is_shipping(words, command.cwd)
+        if not (rows or is_shipping or "/" in words[0]):  # with a path, it is the project's own
+            rows = self._table.rows_by_ending(words[0])
         if not (rows or is_shipping):
             return ""
         from leopold_hooks.guard.external.rows import holds, is_rehearsal
@@ -166,13 +178,17 @@ class Hold:
         is_in_project = UNKNOWN not in path and f"{path}/".startswith(f"{self._root}/")
         if is_in_project or self._territory.has(path, is_deep=is_deep):
             return ""
-        return f"`elsewhere`: it changes {path.replace(UNKNOWN, '…')}, outside the project"
+        return _elsewhere(path)
 
     @cached_property
     def _territory(self) -> Territory:
         from leopold_hooks.guard.external.territory import Territory
 
         return Territory(self._root, self._writable)
+
+
+def _elsewhere(path: str) -> str:
+    return f"`elsewhere`: it changes {path.replace(UNKNOWN, '…')}, outside the project"
 
 
 def _starts(search: Command) -> list[str]:
@@ -231,6 +247,7 @@ def _program(word: str) -> str:
     if name.startswith("newfs_"):
         return "newfs"
     is_variant = ending in ("exe", "cmd") or stem in ("mkfs", "fsck") or stem.startswith("kafka-")
+    is_variant |= f"node_modules/{stem}/" in word
     return stem if is_variant else name
 
 
@@ -238,10 +255,12 @@ def _spellings(words: list[str]) -> list[list[str]]:
     """The words, and what they run if they are `python -m X`, `bash X` or `pnpm X`."""
     program, inner = _program(words[0]), []
     if program in _PACKAGE_MANAGERS:
-        spec = "F,filter= C,dir,cwd,prefix,directory= w,workspace= with= project="
+        spec = "F,filter= C,dir,cwd,prefix,directory= w,workspace= with= project= reporter="
         inner = Options(spec, words[1:], in_order=True).operands
         if inner[:1] == ["workspace"]:
             inner = inner[2:]
+        elif inner[:2] == ["tool", "run"]:
+            inner = inner[1:]
         if inner[:1] in (["run"], ["exec"], ["dlx"], ["x"]):
             inner = Options(spec, inner[1:], in_order=True).operands
         elif program not in ("pnpm", "yarn", "bun"):

@@ -1,4 +1,4 @@
-"""What a name says: that of a script or a build target, or that of an MCP tool."""
+"""What a name says: that of a script or a build target, of an MCP tool or a remote method."""
 
 _SCRIPT_ENDINGS = "sh bash zsh py js mjs cjs ts mts rb pl ps1 php"
 
@@ -81,7 +81,11 @@ def says_harm(tool: str) -> bool:
 
 def says_read(tool: str) -> bool:
     """Whether an MCP tool's name says that it reads, and no more."""
-    words = _words(tool.removeprefix("mcp__").partition("__")[2])
+    return names_a_read(tool.removeprefix("mcp__").partition("__")[2])
+
+
+def names_a_read(function: str) -> bool:
+    words = _words(function)
     verbs = (
         word for word in words if word in f"{_TOOL_READS} {_TOOL_HARMS} {_TOOL_WRITES}".split()
     )

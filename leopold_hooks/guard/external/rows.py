@@ -23,26 +23,28 @@ _READS_OR_NAMES = """
 """
 #: What follows one of these is a name, even if it is `list`.
 _CHANGES = """
-    activate add apply approve archive attach call cancel clean clear close compact copy cp create
-    deactivate del delete deploy destroy detach disable drop edit enable exec expire flush forget
-    grant import invoke kick kill merge migrate move mv off on patch promote prune publish purge
-    push put recover remove rename renew repair replace rerun resend reset resize restart restore
-    retry revoke rm rollback rotate scale send set ssh start stop submit sync transfer trigger
-    undelete uninstall unset up update upgrade upload use write
+    abandon abort activate add apply approve archive attach call cancel clean clear close compact
+    copy cp create deactivate del delete demote deploy destroy detach disable drop edit enable
+    exec execute expire failover flush forget grant import invoke kick kill merge migrate move mv
+    off on patch pause promote prune publish purge push put reboot recover remove rename renew
+    repair replace rerun resend reset resize restart restore resume retry revoke rm rollback
+    rotate scale send set ssh start stop submit suspend sync terminate transfer trigger truncate
+    undelete undeploy uninstall unpublish unset up update upgrade upload use wipe write
 """
 _DEEPEST_VERB = 6
 
 
 def is_rehearsal(given: list[str]) -> bool:
     """Whether it asks for help, for the version or for a dry run."""
-    asked = [word.partition("=") for word in given]
+    flags = [word.partition("=") for word in given if word.startswith("-")]
+    # The last value counts, and `--no-x` is `--x=no`.
+    asked = {n.replace("--no-", "--"): "no" if n[:5] == "--no-" else v for n, _, v in flags}
     return (
-        given[-1:] == ["-h"]
-        or given in (["--version"], ["-version"], ["-V"])
+        given[-1:] in (["-h"], ["--version"])
+        or given in (["-version"], ["-V"])
         or any(
             name in _REHEARSALS.split() and value.lower() not in ("false", "none", "0", "no")
-            for name, _, value in asked
-            if name.startswith("-")
+            for name, value in asked.items()
         )
     )
 
@@ -95,7 +97,7 @@ def _only_reads(row: Row, words: list[str]) -> bool:
         return len(words) < position or fits_any(words[position - 1], _all_reads(row))
     own, may_read = row.words("reads"), False
     for word in words[:_DEEPEST_VERB]:
-        is_plain = word.replace(":", "").replace("-", "").isalpha()
+        is_plain = "::" not in word and word.replace(":", "").replace("-", "").isalpha()
         verb = word.rpartition(":")[2] if is_plain else word  # as in `config:get`
         if fits_any(verb, _READS) or (verb != word and fits_any(word, own)):
             return True

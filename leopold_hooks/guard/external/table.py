@@ -36,6 +36,12 @@ class Table:
             ]
         return self._found[program]
 
+    def rows_by_ending(self, program: str) -> list[Row]:
+        """Those such as `*ctl`, for a program that has none of its own."""
+        endings = (line.split() for line in self._lines if line.startswith("*"))
+        names = [name for each in endings for name in each if program.endswith(name[1:])]
+        return self.rows(names[0]) if names else []
+
     def _row(self, number: int) -> Row:
         heading = next(line for line in self._lines[number::-1] if line.startswith("["))
         end = number + 1

@@ -10,7 +10,7 @@ from leopold_hooks.harness.caches import cache_folders
 from leopold_hooks.parsing.shell.command import UNKNOWN
 from leopold_hooks.parsing.shell.outputs import TEMPORARY
 
-_TEMP = "/tmp /var/tmp /var/folders /dev/shm $TMPDIR $XDG_RUNTIME_DIR"
+_TEMP = "/tmp /var/tmp /var/folders /private/tmp /private/var/tmp /dev/shm $TMPDIR $XDG_RUNTIME_DIR"
 #: For each client, the variable that moves its folder, that folder, and its notes in there.
 _NOTES = (
     ("CLAUDE_CONFIG_DIR", "~/.claude", "plans todos tasks agent-memory projects/*/memory"),
@@ -18,7 +18,7 @@ _NOTES = (
 )
 #: What `mktemp` and Claude Code make in a temp folder is nobody's neighbour.
 _SCRATCH_NAMES = (TEMPORARY.partition("X")[0], "claude")
-_LOOPBACK_SOCKETS = ("/dev/tcp/localhost/", "/dev/tcp/127.")
+_LOCAL_STREAMS = ("/dev/tcp/localhost/", "/dev/tcp/127.", "/dev/pts/")
 
 
 def _is_within(path: str, folder: str) -> bool:
@@ -56,7 +56,7 @@ class Territory:
             path = os.path.join(os.path.realpath(start or "/"), name + "?")
         return (
             _is_within(path, self._root)
-            or path.startswith(_LOOPBACK_SOCKETS)
+            or path.startswith(_LOCAL_STREAMS)
             or any(_is_within(path, folder) for folder in self._own_folders)
             or any(self._is_scratch(path, folder, is_deep) for folder in self._scratch_folders)
         )

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from leopold_hooks.guard.external.arguments import Arguments, is_loopback
+from leopold_hooks.guard.external.names import names_a_read
 from leopold_hooks.parsing.shell.command import UNKNOWN
 from leopold_hooks.parsing.shell.options import Options
 
@@ -17,7 +18,10 @@ _CURL = """
 """
 _WGET = "method= post-file,post-data= body-file,body-data= header= O= o= a= P= U= e= i= t= T="
 _HTTPIE = "a,auth= A,auth-type= o,output= p,print= s,style= session= timeout= verify= raw= offline"
-_API = "X,m,method= f,F,field,raw-field,input,b,body= H,header= q,jq= t,template= p= u,uri,url="
+_API = """
+    X,m,http-method,method= f,F,field,raw-field,input,d,data,b,body= H,header= q,jq= t,template=
+    p= u,uri,url=
+"""
 
 
 def _changes(method: str, urls: list[str], body: list[str]) -> bool:
@@ -79,6 +83,14 @@ def _is_data(item: str) -> bool:
     return mark == ":=" or (mark != "==" and not mark.startswith(":"))
 
 
+def grpcurl(arguments: Arguments) -> bool:
+    """`grpcurl … HOST Service/Method`, where only the method's name tells what it does."""
+    host, method = ["", "", *arguments.given][-2:]
+    if {"list", "describe"} & {*arguments.given} or arguments.has("-unix") or is_loopback(host):
+        return False
+    return not names_a_read(method.replace("/", ".").rpartition(".")[2])
+
+
 def web_cmdlet(arguments: Arguments) -> bool:
     words = [word.lower() for word in arguments.given]
     method = words[words.index("-method") + 1] if "-method" in words[:-1] else "GET"
@@ -86,11 +98,16 @@ def web_cmdlet(arguments: Arguments) -> bool:
 
 
 def api(arguments: Arguments) -> bool | None:
-    """`gh api`, `glab api` and `az rest`, where a field makes it a POST."""
-    if arguments.words[:1] not in (["api"], ["rest"]):
+    """`gh api`, `az rest` and their like, where a field makes it a POST."""
+    if arguments.words[:1] not in (["api"], ["rest"]) and arguments.words != ["devops", "invoke"]:
         return None
     options = Options(_API, arguments.given)
     body = options.values.get("body", [])
-    method = options.value("method") or ("POST" if body and arguments.program != "az" else "GET")
+    named = next((word for word in arguments.words[1:2] if word.upper() in _METHODS), "")
+    method = (
+        options.value("method")
+        or named
+        or ("POST" if body and arguments.program != "az" else "GET")
+    )
     path = next((word for word in options.operands if word == "graphql"), "")
     return _changes(method, [f"https://api/{path}"], body)
