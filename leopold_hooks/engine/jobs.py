@@ -255,7 +255,7 @@ class Jobs:
         notes = {
             "git": ("Git changed these meanwhile, and that is not the item's work", work.by_git),
             "unclear": ("Git and an edit both changed these", sorted(work.edits.unclear)),
-            "ignored": ("These stay unstaged, as they were ignored or are large", work.withheld),
+            "ignored": ("These are ignored, large or caches, and stay unstaged", work.withheld),
             "repository": ("These are repositories of their own, and stay unstaged", work.nested),
         }
         if work.restaged:

@@ -87,7 +87,7 @@ class Work:
     changes: list[Change] = field(default_factory=list)
     #: What it put in the index, and must not be there: files that are left out, and gitlinks.
     strays: list[Change] = field(default_factory=list)
-    #: The files that are new to git, and stay out of it because they are left out or too large.
+    #: The files that are new to git, and stay out of it as they are left out, large or caches.
     withheld: list[str] = field(default_factory=list)
     #: The repositories and worktrees that are new.
     nested: list[str] = field(default_factory=list)
@@ -140,6 +140,7 @@ class WorkTree:
                 work.changes.append(change)
         work.nested += [c.path for c in work.strays if c.new.startswith(SUBMODULE)]
         work.withheld = [c.path for c in work.strays if not c.new.startswith(SUBMODULE)]
+        work.withheld += (path for path in now.status.caches if path not in before.status.caches)
         is_unignored = any(os.path.basename(c.path) == ".gitignore" for c in edits.changes)
         for path in now.status.untracked:
             is_out = self.left_out.covers(path) or size_of(top, path) > self._limit

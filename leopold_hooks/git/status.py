@@ -25,6 +25,7 @@ class Status:
     unmerged: list[str] = field(default_factory=list)
     untracked: list[str] = field(default_factory=list)
     ignored: list[str] = field(default_factory=list)
+    caches: list[str] = field(default_factory=list)  # not ignored; only `capture` finds them
     repositories: list[str] = field(default_factory=list)  # nested, and no submodules
 
 

@@ -9,6 +9,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass, field
 from typing import Any, NamedTuple
 
+from leopold_hooks.git.caches import caches_among
 from leopold_hooks.git.repository import Repository, list_worktrees, resolve
 from leopold_hooks.git.run import GitError, git, git_bytes
 from leopold_hooks.git.status import Status, is_run_file, read_status
@@ -158,7 +159,7 @@ def capture(
     limit: float = LARGE,
 ) -> Moment:
     """The work tree as it is. Its tree lacks nested repositories, and the untracked files that
-    `leaves_out` names or that have more than `limit` bytes.
+    lie in a cache, that `leaves_out` names or that have more than `limit` bytes.
     """
     for _ in range(2):
         with suppress(GitError):  # a file changed under git's hands
@@ -171,6 +172,7 @@ def _capture(repository: Repository, leaves_out: Callable[[str], bool], limit: f
     with scratch_index(repository) as index:
         staged = _index_tree(top, index)
         status = read_status(top, index)
+        _take_out_caches(status)
         status.untracked[:] = (p for p in status.untracked if not _is_the_sandboxes(top, p))
         new = [p for p in status.untracked if not leaves_out(p) and size_of(top, p) <= limit]
         read = [p for p in (*status.modified, *new) if _is_readable(top, p)] + status.unmerged
@@ -187,6 +189,12 @@ def _capture(repository: Repository, leaves_out: Callable[[str], bool], limit: f
     )
     nested = {path.rstrip("/") for path in status.repositories}.union(worktrees_inside(repository))
     return Moment(files, staged, refs, sorted(nested), status)
+
+
+def _take_out_caches(status: Status) -> None:
+    if caches := caches_among(status.untracked):
+        status.caches = sorted(f"{p}/" for p in caches if caches.isdisjoint(folders_above(p)))
+        status.untracked[:] = (p for p in status.untracked if caches.isdisjoint(folders_above(p)))
 
 
 def _is_the_sandboxes(top: str, path: str) -> bool:

@@ -10,6 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from leopold_hooks.atomic import write_atomic
+from leopold_hooks.git.caches import CACHE_MARKS, CACHES
 from leopold_hooks.git.replay import replay
 from leopold_hooks.git.repository import (
     Repository,
@@ -36,9 +37,6 @@ from leopold_hooks.git.trees import (
 )
 
 INCLUDE = ".worktreeinclude"
-#: Folders that a tool makes again, known by their name or by a file in them.
-_CACHES = {"node_modules", "__pycache__"}
-_CACHE_MARKS = {"CACHEDIR.TAG", "pyvenv.cfg"}
 
 
 def unmerged_work(top: str, name: str, files: str, edited: Collection[str]) -> list[str]:
@@ -204,9 +202,9 @@ class Worktree:
             entries = {entry.name: entry for entry in listing}
         if inside not in tops and ".git" in entries:
             yield inside
-        elif inside in tops or _CACHE_MARKS.isdisjoint(entries):
+        elif inside in tops or CACHE_MARKS.isdisjoint(entries):
             for name, entry in sorted(entries.items()):
-                if name == ".git" or name in _CACHES:
+                if name == ".git" or name in CACHES:
                     continue
                 if entry.is_dir(follow_symlinks=False):
                     yield from self._contents(tops, os.path.join(inside, name))

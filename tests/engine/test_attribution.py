@@ -5,7 +5,7 @@ import pytest
 from tests.support.agents import report
 from tests.support.in_session import claim, stop
 from tests.support.runs import staged, ticks
-from tests.support.scripted import Night
+from tests.support.scripted import Night, turn
 
 
 def until(condition):
@@ -177,3 +177,17 @@ def test_the_command_for_a_kept_patch_works_where_git_refuses_trailing_spaces(bo
     (night := Night(box)).run(on_failure="continue")
     box.run("sh", "-c", night.said.partition("set aside. `")[2].partition("`")[0])
     assert box.read("made") == "half \n"
+
+
+@pytest.mark.parametrize("parallel", [1, 2])
+def test_what_an_item_installs_is_not_staged_although_nothing_ignores_it(box, parallel):
+    box.write("vendor/node_modules/.package-lock.json", "")
+    box.commit()
+    box.plan("- [ ] Build\n")
+    work = ["tests/node_modules/fixture.js", "vendor/node_modules/new.js"]
+    caches = ["env/pyvenv.cfg", "env/lib/__pycache__/a.pyc", "src/__pycache__/b.pyc"]
+    caches += ["node_modules/.package-lock.json", "node_modules/left-pad/index.js"]
+    night = Night(box, {1: [turn(files=dict.fromkeys(work + caches, ""))]})
+    night.run(parallel=parallel)
+    assert staged(box) == work
+    assert parallel > 1 or "unstaged: env/, node_modules/, src/__pycache__/" in night.said
