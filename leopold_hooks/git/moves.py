@@ -130,6 +130,9 @@ def edits_between(top: str, before: Moment, now: Moment, *, owns_head: bool = Fa
         sorting.move_head(was.head, refs.head)
     for stash in was.stashes.keys() - refs.stashes.keys():
         sorting.drop_stash(stash, may_be_foreign=owns_head or _DETACHED in was.stashes[stash])
+    if refs.merged_at not in (0, was.merged_at) and not owns_head:
+        for stash in filter(was.stashes.__contains__, refs.stashes):
+            sorting.look_for_applied(stash)
     if refs.is_merging and not was.is_merging:
         sorting.stop_mid_merge([*now.status.staged, *now.status.unmerged])
     return sorting.result()
@@ -172,6 +175,10 @@ class _Sorting:
         if may_be_foreign and any(c.path not in self._before for c in self._not_in_files(stash)):
             return  # it was popped in another worktree
         self.take_out(stash_changes(self._top, stash))
+
+    def look_for_applied(self, stash: str) -> None:
+        if not self._not_in_files(stash):
+            self.take_out([c for c in stash_changes(self._top, stash) if c.path in self._before])
 
     def _not_in_files(self, stash: str) -> list[Change]:
         entries = ((self._files.get(c.path, ABSENT), c) for c in stash_changes(self._top, stash))

@@ -38,6 +38,8 @@ class Refs:
     branch: str
     stashes: dict[str, str]  # each commit with its message, newest first
     is_merging: bool  # or rebasing, or left with conflicts
+    #: When git last merged into the files. It is the only trace of a `git stash apply`.
+    merged_at: int = 0
 
 
 @dataclass(frozen=True)
@@ -137,6 +139,13 @@ def is_merging(repository: Repository) -> bool:
     return any(os.path.exists(os.path.join(repository.git_dir, name)) for name in _UNFINISHED)
 
 
+def _merged_at(repository: Repository) -> int:
+    try:
+        return os.stat(os.path.join(repository.git_dir, "AUTO_MERGE")).st_mtime_ns
+    except OSError:
+        return 0
+
+
 def worktrees_inside(repository: Repository) -> list[str]:
     """The linked worktrees below the top, ignored or not, but for the driver's own."""
     if not os.path.isdir(os.path.join(repository.common_dir, "worktrees")):
@@ -184,9 +193,8 @@ def _capture(repository: Repository, leaves_out: Callable[[str], bool], limit: f
         is_changed = read or status.deleted
         files = git(top, "write-tree", env=index) if is_changed or not staged else staged
     stashes = _stashes(top) if status.has_stash else {}
-    refs = Refs(
-        status.head, status.branch, stashes, bool(status.unmerged) or is_merging(repository)
-    )
+    is_unfinished = bool(status.unmerged) or is_merging(repository)
+    refs = Refs(status.head, status.branch, stashes, is_unfinished, _merged_at(repository))
     nested = {path.rstrip("/") for path in status.repositories}.union(worktrees_inside(repository))
     return Moment(files, staged, refs, sorted(nested), status)
 

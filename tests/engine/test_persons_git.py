@@ -92,12 +92,20 @@ def test_a_stash_of_the_persons_own_edits_is_left_out_and_named(box):
     assert (event["index"], event["stash"]) == (1, box.git("rev-parse", "stash"))
 
 
-def test_a_popped_stash_is_not_set_aside(box):
+@pytest.mark.parametrize("verb", ["pop", "apply"])
+def test_a_stash_that_is_brought_back_is_not_set_aside(box, verb):
     box.write("app.txt", f"mine\n{LINES}")
     box.git("stash", "-q")
-    work = "git stash pop -q; echo item >> app.txt"
+    work = f"git stash {verb} -q; echo item >> app.txt"
     Night(box, {1: [turn(report("blocked"), shell=work)]}).run()
     assert (short(box), box.read("app.txt")) == ([" M app.txt"], f"mine\n{LINES}")
+
+
+def test_an_edit_that_only_equals_a_stash_is_the_items(box):
+    box.write("app.txt", f"{LINES}item\n")
+    box.git("stash", "-q")
+    Night(box, {1: [turn(shell="echo item >> app.txt")]}).run()
+    assert short(box) == ["M  app.txt"]
 
 
 @pytest.mark.parametrize(
