@@ -17,10 +17,12 @@ from leopold_hooks.graph.outcomes import (
 from leopold_hooks.graph.route import Latch, Routing, routing_for
 from leopold_hooks.parsing.plan.identity import wording
 from leopold_hooks.parsing.plan.model import Item, Route
+from leopold_hooks.parsing.secrets import MASK
 from leopold_hooks.parsing.settings import Settings
 from leopold_hooks.parsing.text import one_line
 from leopold_hooks.store.bus import Bus
 from leopold_hooks.store.journal import log_event
+from leopold_hooks.store.logged import is_secret
 from leopold_hooks.store.plan_file import read_plan_text
 from leopold_hooks.store.project import Project
 from leopold_hooks.store.records import ItemRecord, fixes_key, read_records, write_record
@@ -123,6 +125,11 @@ class Board(Checklist):
         """The item's record, and that of what `revise` has mended for it if it is a judge."""
         fixes = self.records.get(fixes_key(self.keys[item.index]))
         return [self.record(item), *([fixes] if fixes else [])]
+
+    def shown(self, signals: dict[str, str]) -> dict[str, str]:
+        """The signals for a person or a log. Routes and later items get the real values."""
+        noted = {r.signals.get(key) for r in self.records.values() for key in r.secret_signals}
+        return {k: MASK if v in noted or is_secret(k, v) else v for k, v in signals.items()}
 
     def uncommitted(self) -> list[ItemRecord]:
         """The records of ended items whose changes are in the work tree, in the order of ending."""

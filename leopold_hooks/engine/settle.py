@@ -187,7 +187,7 @@ class Settler:
             "summary": record.summary,
         }
         if record.signals:
-            log("signals", item=item.index, signals=record.signals)
+            log("signals", item=item.index, signals=self._board.shown(record.signals))
         for route in routes:
             edge = {"from": item.index, "to": route.target, "when": route.when}
             log("route", **edge, status="ok" if is_done else "fail", why=record.summary)

@@ -67,5 +67,5 @@ def answer(run: Run, index: int, signals: dict[str, str], note: str) -> None:
         board.bus.write(signals, index)
         board.save(replace(record, signals=record.signals | signals))
     _write_down(board, item, record.question or item.text, said or "approved")
-    board.log("answered", item=index, signals=signals, note=note, actor="user")
+    board.log("answered", item=index, signals=board.shown(signals), note=note, actor="user")
     update_state(board.project, awaiting_item=None, awaiting_text=None)

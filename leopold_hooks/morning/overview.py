@@ -125,7 +125,7 @@ def run_status(board: Board) -> RunStatus:
         held=held_commands(board, account),
         missed_snapshots=list(map(str, missed_snapshots(project.root))),
         needs_you=concerns(board, account),
-        signals=board.signals,
+        signals=board.shown(board.signals),
         waiting_proposals=_count_proposals(project),
         spent_usd=state.spent_usd,
         spent_tokens=state.spent_tokens,

@@ -9,6 +9,7 @@ from leopold_hooks.parsing.secrets import mask_secrets, masked_excerpt, secret_v
 from leopold_hooks.parsing.text import one_line
 
 _LARGEST = 2**53
+_LONGEST_OUTCOME = 7
 
 
 def known_secrets() -> tuple[str, ...]:
@@ -17,6 +18,11 @@ def known_secrets() -> tuple[str, ...]:
 
 def masked(text: str) -> str:
     return mask_secrets(text, known_secrets())
+
+
+def is_secret(key: str, value: str) -> bool:
+    """Of a signal. A short value, as in `tests_pass=true`, is an outcome whatever its name."""
+    return len(value) > _LONGEST_OUTCOME and masked(f"{key}={value}") != f"{key}={value}"
 
 
 @lru_cache(maxsize=256)  # a log repeats its rules, reasons and commands

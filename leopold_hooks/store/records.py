@@ -21,6 +21,7 @@ from typing import Any, Literal, Self
 
 from leopold_hooks.atomic import write_atomic
 from leopold_hooks.store.journal import append_row, read_rows
+from leopold_hooks.store.logged import is_secret
 from leopold_hooks.store.run_folder import RunFolder
 
 
@@ -33,6 +34,8 @@ class ItemRecord:
     #: The routes that it took, each as [condition, key of the target].
     routes: list[list[str]] = field(default_factory=list)
     signals: dict[str, str] = field(default_factory=dict)
+    #: Those that held a secret, which a later process may not know for one.
+    secret_signals: list[str] = field(default_factory=list)
     #: Its place in the order in which items ended.
     order: int = 0
     #: What remains to be done after it ended, for a resume to finish: bus, index, tick.
@@ -124,6 +127,7 @@ class ItemRecord:
             note="" if ok else self.note,
             earlier_summary="",
             signals=signals,
+            secret_signals=[key for key, value in signals.items() if is_secret(key, value)],
             findings=findings,
             changes=changes,
             owed=[],

@@ -129,9 +129,9 @@ def item_view(board: Board, account: Account, task: Item, reason: str) -> Json:
             {"when": route.when, "target": route.target, "taken": route.when in taken}
             for route in task.routes
         ],
-        "emitted": record.signals,
+        "emitted": board.shown(record.signals),
         "emits": task.emits,
-        "needs": {name: board.signals.get(name) for name in task.needs},
+        "needs": {name: board.shown(board.signals).get(name) for name in task.needs},
         "findings": [shown(finding) for finding in record.findings],
         "answers": record.answers,
         "changes": record_of_diff(board, task).changes,

@@ -94,7 +94,7 @@ def plan_view(board: Board, sketch: Sketch) -> Json:
         "fates": {f"{link.source}>{link.target}": way for link, way in ways if way},
         "left_to_you": [asdict(line) for line in left[:_LINES_SHOWN]],
         "left_count": len(left),
-        "signals": board.signals,
+        "signals": board.shown(board.signals),
         "spend": {
             "spent_usd": state.spent_usd,
             "spent_tokens": state.spent_tokens,

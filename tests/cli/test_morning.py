@@ -200,8 +200,8 @@ def test_before_any_run_each_says_so(box):
 
 def test_a_secret_of_the_nights_variables_is_masked_in_a_morning_without_them(box, monkeypatch):
     secret = "plain-words-only"
-    box.plan("- [ ] One\n- [ ] @human Choose\n")
-    said = report(summary=f"Used {secret}", subject=f"Use {secret}")
+    box.plan("- [ ] One\n  @emit with\n- [ ] @human Choose\n")
+    said = report(summary=f"Used {secret}", subject=f"Use {secret}", signals=f"with={secret}")
     night = Night(box, {1: [turn(said, files={"a": "a"})], 2: [said]}, [verdict(f"{secret} shows")])
     monkeypatch.setenv("DEPLOY_TOKEN", secret)
     night.run()
@@ -210,3 +210,5 @@ def test_a_secret_of_the_nights_variables_is_masked_in_a_morning_without_them(bo
     views = [("status", "--json"), ("show", "1"), ("report",)]
     for text in (night.said, box.git("log"), *(box.leopold(*view).stdout for view in views)):
         assert "Use" in text and secret not in text
+    assert box.events("signals")[0]["signals"] == {"with": "***"}
+    assert secret in box.read(".leopold/bus.json")
