@@ -10,7 +10,8 @@ from leopold_hooks.parsing.plan.fences import hidden_boxes
 from leopold_hooks.parsing.plan.inline import masked
 from leopold_hooks.parsing.plan.markers import AFTER, BULLET, TARGET, is_marker_line
 from leopold_hooks.parsing.plan.model import KINDS, Item, Plan
-from leopold_hooks.parsing.plan.outline import LEGEND
+from leopold_hooks.parsing.plan.outline import CHECKBOX, LEGEND
+from leopold_hooks.parsing.text import plain_lines
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -135,6 +136,11 @@ def _in_text(line: int, index: int, text: str) -> Iterator[Finding]:
 
 
 def _not_an_item(line: int, index: int, text: str) -> Iterator[Finding]:
+    if "\x1b" in text:
+        plain = "".join(plain_lines(text)).strip()
+        if CHECKBOX.match(plain) or plain.startswith(("#", "@")):
+            message = f'"{clipped(plain)}" holds terminal colour codes, so it is read as text.'
+            yield Finding("not-an-item", line, index, message, "Remove the codes.")
     box = re.match(_LIKE_CHECKBOX, text)
     if reason := box and _why_no_item(box):
         message = f'"{clipped(text)}" is not an item, since {reason[0]}. It has no number.'

@@ -44,6 +44,8 @@ SHOWN_PLAN = re.compile(r"^( *)(`{3,})markdown\n(.*?)^\1\2$", re.MULTILINE | re.
             (f"{A}{slip} b", "not-an-item", 2, "is not an item")
             for slip in ("- [~]", "- [-]", "- []", "> - [ ]", "-[ ]", "[ ]", "• [ ]", "  - [ x]")
         ],
+        (A + "\x1b[32m- [ ] b\x1b[0m", "not-an-item", 2, "colour codes"),
+        ("\x1b[1m## Task 1\x1b[m\n" + A, "not-an-item", 1, "colour codes"),
         (A + "### [ ] b", "not-an-item", 2, "Write a bullet"),
         (A + "- **[ ] b**", "not-an-item", 2, "Write a bullet"),
         (A + "```\n- [ ] b", "not-an-item", 2, "never closed"),
