@@ -93,6 +93,10 @@ class Arguments:
         for word in self._leading[:_MOST_READINGS]:
             yield [word, *self.words]
 
+    def without_values(self, words: list[str]) -> list[str]:
+        """In `-n --dry-run`, the second word is a name."""
+        return [word for before, word in pairwise(["", *words]) if before not in self._valued]
+
     @property
     def last_before_options(self) -> str:
         """Or else a verb before that, which is never the name of a group of commands."""

@@ -35,7 +35,7 @@ if TYPE_CHECKING:
     from leopold_hooks.harness.payloads import ToolCall
 
 _INTERPRETERS = "sh bash zsh dash source . python node tsx ts-node bun deno ruby perl php pwsh"
-_TAKE_CODE = ("python", "node", "bun", "deno", "ruby", "perl", "php", "lua", "awk", "gawk")
+_TAKE_CODE = "python node bun deno ruby perl php lua osascript awk gawk mawk nawk"
 _POWERSHELLS = ("pwsh", "powershell")
 _INTERPRETER_OPTIONS = "m,module= c,e,eval= p,print= W= X= r,require= import= loader= check"
 _PACKAGE_MANAGERS = ("npm", "pnpm", "yarn", "bun", "uv", "poetry", "pdm", "pixi", "devbox")
@@ -118,7 +118,7 @@ class Hold:
 
     def _why_not_inline(self, command: Command) -> str:
         code = "".join([*command.words[1:], command.stdin])
-        has_code = command.program.startswith(_TAKE_CODE) and {*"'\"`("} & {*code}
+        has_code = command.program.startswith((*_TAKE_CODE.split(),)) and {*"'\"`("} & {*code}
         if not (has_code or command.program.startswith(_POWERSHELLS)):
             return ""
         from leopold_hooks.guard.external.inline import InlineCode

@@ -32,8 +32,10 @@ _OPENS_TO_WRITE = (
     rf"""|\bopen[( ][\w$ ]{{1,30}}, ?['"]>>?['"], ?({PATH})"""
 )
 _AWK_WRITES = rf"\bprintf?\b[^;{{}}\n]{{0,200}}> ?({PATH})"
+_AWK_PIPES = r"""(?<!\|)\| ?"([^"\n]{1,500})"|"([^"\n]{1,500})" ?\| ?getline"""
 _START_A_PROGRAM = r"""
     system popen shell_exec passthru os\.execute exec(?:File)?Sync spawnSync subprocess\.\w+
+    (?i:do\s+shell\s+script)
 """
 #: Python has an `exec` too, and so has a regular expression.
 _MAY_START_A_PROGRAM = "exec(?:File)? spawn"
@@ -99,6 +101,8 @@ class InlineCode:
         if is_like_perl:
             quoted = re.findall(r"`([^`\n]{1,500})`|(?:%|\bq)x[({]([^)}\n]{1,500})", code)
             lines += map("".join, quoted[:_MOST_CALLS])
+        if self._command.program.endswith("awk"):
+            lines += map("".join, re.findall(_AWK_PIPES, code)[:_MOST_CALLS])
         for pattern in _REQUEST:
             for request in list(re.finditer(pattern, code))[:_MOST_CALLS]:
                 lines.append(f"curl -X {request['method']} {quote(request['url'])}")

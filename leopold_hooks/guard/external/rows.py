@@ -19,7 +19,7 @@ _READS = """
 #: These read too, unless a verb follows that changes them: `logs delete`.
 _READS_OR_NAMES = """
     check check-* completion completions doctor events history info log logs ping plan preview
-    search search-* stats status version versions
+    search search-* stats status version versions count details find lookup print summary usage
 """
 #: What follows one of these is a name, even if it is `list`.
 _CHANGES = """
@@ -52,7 +52,8 @@ def is_rehearsal(given: list[str]) -> bool:
 def holds(row: Row, program: str, given: list[str], command: Command) -> bool:
     arguments, check = Arguments(row, program, given, command), "".join(row.words("check"))
     valued = row.words("values")
-    if is_rehearsal([word for word in _heeded(arguments, check) if word not in valued]):
+    heeded = arguments.without_values(_heeded(arguments, check))
+    if is_rehearsal([word for word in heeded if word not in valued]):
         return False
     if arguments.stays_here or arguments.matches("passes"):
         return False
