@@ -200,7 +200,8 @@ def _outputs(command: Command) -> list[str]:
         case "apply_patch":
             return list(patched_paths("\n".join([*arguments, command.stdin])))
         case "dd":
-            return [word.removeprefix("of=") for word in arguments if word.startswith("of=")]
+            # bash expands the `~` of a word that looks like an assignment
+            return [os.path.expanduser(word[3:]) for word in arguments if word.startswith("of=")]
         case "git":
             return _written_by_git(GitCall(command))
         case "plutil":
@@ -280,6 +281,8 @@ def _written(command: Command, options: Options) -> list[Write]:
         for word in targets
         if word != "-" and not word.startswith(NOT_FILES)
     ]
+    if program == "mv" and not paths:  # onto /dev/null
+        return _removals(command, words[:-1], is_deep=True)
     if program not in _COPIERS or not paths or which == _ALL:
         return list(map(Write, paths))
     sources = words if options.has("target-directory") else words[:-1]

@@ -11,7 +11,7 @@ from leopold_hooks.parsing.shell.command import UNKNOWN, Command
 
 _TAKE_A_VALUE = """
     --account --config --context --cwd --env --format --namespace --profile --project --region
-    --repo --subscription --zone
+    --repo --subscription --zone --cache-dir --description
 """
 _TAKE_NONE = """
     -q -y --all --debug --force --json --quiet --silent --verbose --yes --no-* --non-* --insecure*

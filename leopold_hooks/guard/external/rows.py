@@ -69,6 +69,8 @@ def holds(row: Row, program: str, given: list[str], command: Command) -> bool:
         return False  # it prints its usage
     if row.words("verb") == ["last"]:
         return not fits_any(arguments.last_before_options, _all_reads(row))
+    if arguments.words[:1] in (["delete"], ["destroy"], ["uninstall"]):
+        return True  # so the reading verb before it was an option's value
     return not any(_only_reads(row, words) for words in arguments.readings() if words)
 
 

@@ -11,7 +11,15 @@ if TYPE_CHECKING:
 #: Stands for text that is known only once the line runs. No real argument can hold it.
 UNKNOWN = "\0"
 #: Writing to a path that starts so changes no file.
-NOT_FILES = ("/dev/null", "/dev/stdout", "/dev/stderr", "/dev/tty", "/dev/fd/", "/dev/zero")
+NOT_FILES = (
+    "/dev/null",
+    "/dev/stdout",
+    "/dev/stderr",
+    "/dev/tty",
+    "/dev/fd/",
+    "/dev/zero",
+    "/dev/full",
+)
 
 
 def resolve_path(folder: str, path: str) -> str:
