@@ -55,14 +55,18 @@ class InlineCode:
         self._command = command
         self._code = with_plain_paths("\n".join([*command.words[1:], command.stdin]))
 
+    def _matches(self, pattern: str) -> list[re.Match[str]]:
+        """None starts inside a string, which holds code only as text. The pattern needs a group."""
+        return [each for each in re.finditer(f"{pattern}|{STRING}", self._code) if each.lastindex]
+
     def _calls(self, names: str) -> list[list[str]]:
         """The strings with which each call of one of these functions starts."""
-        found = re.findall(rf"\b(?:{'|'.join(names.split())}){_STRINGS}", self._code)
-        return [re.findall(STRING, arguments) for arguments in found[:_MOST_CALLS]]
+        found = self._matches(rf"\b(?:{'|'.join(names.split())}){_STRINGS}")
+        return [re.findall(STRING, call[1]) for call in found[:_MOST_CALLS]]
 
     def writes(self) -> list[Write]:
         opens = _AWK_WRITES if self._command.program.endswith("awk") else _OPENS_TO_WRITE
-        strings = ["".join(groups) for groups in re.findall(opens, self._code)]
+        strings = ["".join(found.groups("")) for found in self._matches(opens)]
         for names, which in (
             (_CHANGE_ALL, slice(None)),
             (_CHANGE_FIRST, slice(1)),
@@ -104,7 +108,7 @@ class InlineCode:
         if self._command.program.endswith("awk"):
             lines += map("".join, re.findall(_AWK_PIPES, code)[:_MOST_CALLS])
         for pattern in _REQUEST:
-            for request in list(re.finditer(pattern, code))[:_MOST_CALLS]:
+            for request in self._matches(pattern)[:_MOST_CALLS]:
                 lines.append(f"curl -X {request['method']} {quote(request['url'])}")
         kills = re.findall(_KILLS_BY_NAME, code)
         if any("-1" in kill or "process_iter" in code for kill in {*kills}):

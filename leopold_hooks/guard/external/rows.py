@@ -51,7 +51,7 @@ def is_rehearsal(given: list[str]) -> bool:
 
 def holds(row: Row, program: str, given: list[str], command: Command) -> bool:
     arguments, check = Arguments(row, program, given, command), "".join(row.words("check"))
-    valued = row.words("values")
+    valued = [*row.words("values"), *row.words("target")]  # there `-h` is no call for help
     heeded = arguments.without_values(_heeded(arguments, check))
     if is_rehearsal([word for word in heeded if word not in valued]):
         return False

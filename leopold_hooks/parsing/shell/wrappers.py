@@ -7,6 +7,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Mapping
 
+_CONDA = "n,name= p,prefix= cwd,chdir="
 _NPM = "c,call= p,package= w,workspace= prefix,chdir="
 _UV = "with= p,python= project= directory,chdir= group= extra= package= from= env-file="
 
@@ -26,7 +27,7 @@ _WRAPPERS = {
     "chroot": ("userspec= groups=", 1),
     "chrt": ("", 1),
     "command": ("", 0),
-    "conda run": ("n,name= p,prefix= cwd,chdir=", 0),
+    **dict.fromkeys(("conda run", "mamba run", "micromamba run"), (_CONDA, 0)),
     "corepack": ("", 0),
     "cross-env": ("", 0),
     "direnv exec": ("", 1),
@@ -246,4 +247,28 @@ def _fd(arguments: list[str], _stdin: str) -> list[Inner] | None:
     return [Inner([w.replace("{}", f"{start}/{UNKNOWN}") for w in words]) for start in starts]
 
 
-_SPECIAL = {"fd": _fd, "find": _find, "parallel": _parallel, "watch": _watch, "xargs": _xargs}
+def _nix(arguments: list[str], _stdin: str) -> list[Inner] | None:
+    starts = [at for at, word in enumerate(arguments, 1) if word in ("-c", "--command")]
+    return [Inner(arguments[starts[0] :])] if starts and arguments[starts[0] :] else None
+
+
+def _nix_shell(arguments: list[str], _stdin: str) -> list[Inner] | None:
+    script = Options("command,run=", arguments).value("run")
+    return [Inner(["sh", "-c", script])] if script else None
+
+
+def _concurrently(arguments: list[str], _stdin: str) -> list[Inner]:
+    lines = Options("n,names= c,prefix-colors= p,prefix= s,success=", arguments).operands
+    return [Inner(["sh", "-c", line]) for line in lines]
+
+
+_SPECIAL = {
+    "concurrently": _concurrently,
+    "fd": _fd,
+    "find": _find,
+    "nix": _nix,
+    "nix-shell": _nix_shell,
+    "parallel": _parallel,
+    "watch": _watch,
+    "xargs": _xargs,
+}
