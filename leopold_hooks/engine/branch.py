@@ -85,7 +85,7 @@ class RunBranch:
         """Start from `HEAD`, with the plan and the brief as they are on disk."""
         top = self._repository.top
         add_worktree(self._repository, self.folder, head_tree(top))
-        git(str(self.folder), "checkout", "--quiet", "-b", self.name)
+        git(str(self.folder), "checkout", "--quiet", "--no-recurse-submodules", "-b", self.name)
         os.makedirs(self.project.path(), exist_ok=True)
         for path in (plan, *persons_files(self._origin), *self._uncommitted_beside(plan)):
             self._copy(path)

@@ -116,7 +116,7 @@ def _copy_without(job: Job, changes: list[Change]) -> Iterator[str]:
         Path(copy, ".git/objects/info/alternates").write_bytes(os.fsencode(objects))
         if head := resolve(top, "HEAD"):
             git(copy, "update-ref", "HEAD", head)
-        git(copy, "read-tree", "--reset", "-u", tree)
+        git(copy, "read-tree", "--reset", "-u", "--no-recurse-submodules", tree)
         for name in ignored:  # such as node_modules, where a hook may find its program
             if name.endswith("/"):
                 with suppress(OSError):

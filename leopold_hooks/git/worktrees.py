@@ -91,7 +91,7 @@ def _clone_submodules(source: Path, copy: Path, tree: str, with_edits: bool) -> 
             edits = all_changes(theirs, commit, capture(require_repository(theirs)).files)
             unpack(ours, pack(theirs, edits))
             files = tree_with(ours, commit, edits)
-        git(ours, "read-tree", "--reset", "-u", files)
+        git(ours, "read-tree", "--reset", "-u", "--no-recurse-submodules", files)
         _clone_submodules(source / path, copy / path, files, with_edits)
 
 
@@ -101,7 +101,7 @@ def add_worktree(main: Repository, folder: Path, tree: str, *, with_edits: bool 
     `with_edits` gives its submodules what is uncommitted in those of the main tree.
     """
     git(main.top, "worktree", "add", "--force", "--detach", "--no-checkout", str(folder), "HEAD")
-    git(str(folder), "read-tree", "--reset", "-u", tree)
+    git(str(folder), "read-tree", "--reset", "-u", "--no-recurse-submodules", tree)
     _copy_private_modes(Path(main.top), folder, tree)
     _clone_submodules(Path(main.top), folder, tree, with_edits)
     _copy_included(main.top, folder)

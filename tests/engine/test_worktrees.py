@@ -68,10 +68,12 @@ def test_modes_and_line_ends_survive_a_worktree(box):
 
 def test_a_worktree_has_the_submodules_and_edits_in_them_land(box):
     add_submodule(box)
+    box.git("config", "submodule.recurse", "true")
     box.write("sub/lib.c", "mine\n1\n")
     night(box, "grep mine sub/lib.c; git submodule update --init; echo item >> sub/lib.c")
     assert (ticks(box), box.read("sub/lib.c"), kept(box)) == ("x", "mine\n1\nitem\n", {})
     assert box.git("status", "--short", cwd="sub") == " M lib.c"
+    assert box.events("worktree_refused") == []
 
 
 def test_a_failed_items_edits_in_a_submodule_are_kept(box):
