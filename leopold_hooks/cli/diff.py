@@ -7,7 +7,7 @@ from leopold_hooks.cli.status_view import board_to_show
 from leopold_hooks.engine.board import Board
 from leopold_hooks.engine.work_tree import SavedChanges
 from leopold_hooks.git.repository import require_repository
-from leopold_hooks.git.trees import compose, diffstat, patch
+from leopold_hooks.git.trees import diffstat, patch
 from leopold_hooks.parsing.secrets import mask_secrets
 from leopold_hooks.parsing.text import plain_lines, printable
 from leopold_hooks.store.logged import known_secrets
@@ -48,7 +48,7 @@ def command(index: int | None, stat: bool, plan: str | None) -> None:
     board = board_to_show(plan)
     top = require_repository(board.project.root).top
     records = _whole_run(board) if index is None else board.records_of(board.item(index))
-    changes = compose(*map(SavedChanges(board.folder, top).load, records))
+    changes = SavedChanges(board.folder, top).added_up(records)
     if not changes:
         whose = "this plan" if index is None else f"item {index}"
         click.echo(f"No changes are recorded for {whose}.", err=True)

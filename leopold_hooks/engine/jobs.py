@@ -142,6 +142,9 @@ class Jobs:
         in_tree = (record for record in records if not (record.commit or record.kept))
         by_items = {(c.path, c.new) for record in in_tree for c in self.saved.listed(record)}
         main.dirty = {change for change in changed if (change.path, change.new) not in by_items}
+        if {change.path for change in main.dirty} & {path for path, _ in by_items}:
+            together = {(c.path, c.new) for c in self.saved.added_up(self.board.uncommitted())}
+            main.dirty = {c for c in main.dirty if (c.path, c.new) not in together}
         if files := sorted(change.path for change in main.dirty):
             self.board.log("dirty_at_start", files=files)
             self.progress.say(f"Your uncommitted changes stay as they are: {name_files(files)}")
@@ -165,7 +168,10 @@ class Jobs:
             begun = _still_in_files(repository, begun)
             inseparable = {*earlier.shared, *fit(repository, reverse(begun)).conflicts}
             shared = [change.path for change in begun if change.path in inseparable]
-            unstage(repository, begun, earlier.staged_before)  # it is unfinished again
+            stuck = unstage(repository, begun, earlier.staged_before)  # it is unfinished again
+            on_disk = entries_on_disk(repository, stuck)
+            still_staged = {path: on_disk.get(path, ABSENT) for path in stuck}
+            earlier = replace(earlier, still_staged=still_staged | earlier.still_staged)
         earlier = replace(earlier, shared=shared)
         place = self.worktrees.place(earlier.key) if in_worktree else self.main
         if place is None:

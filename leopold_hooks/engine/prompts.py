@@ -9,7 +9,7 @@ from leopold_hooks.engine.feedback import feedback_briefing
 from leopold_hooks.engine.jobs import Job
 from leopold_hooks.engine.work_tree import SavedChanges
 from leopold_hooks.git.repository import latest_subjects
-from leopold_hooks.git.trees import Change, changes_between, compose, head_tree, patch
+from leopold_hooks.git.trees import Change, changes_between, head_tree, patch
 from leopold_hooks.graph.outcomes import declared_values, owed_keys
 from leopold_hooks.parsing.plan.model import Item
 from leopold_hooks.parsing.text import one_line
@@ -37,7 +37,7 @@ def _run_diff(board: Board, job: Job) -> str:
     saved = SavedChanges(board.folder, top)
     uncommitted = changes_between(top, head_tree(top), job.before)
     paths = {change.path for change in uncommitted}
-    by_items = compose(*(saved.load(record) for record in board.uncommitted()))
+    by_items = saved.added_up(board.uncommitted())
     return describe_diff(board, job, [c for c in by_items if c.path in paths] or uncommitted)
 
 

@@ -14,7 +14,7 @@ from leopold_hooks.git.moves import not_committed_since
 from leopold_hooks.git.replay import stage
 from leopold_hooks.git.repository import resolve
 from leopold_hooks.git.safe_write import Written, take_back
-from leopold_hooks.git.trees import ABSENT, Change, staged_entries
+from leopold_hooks.git.trees import ABSENT, Change, compose, entries_on_disk, staged_entries
 from leopold_hooks.graph.outcomes import matching_routes
 from leopold_hooks.graph.route import Status
 from leopold_hooks.parsing.plan.model import EXIT, Item, Route
@@ -223,14 +223,26 @@ class Settler:
             command = self._saved.apply_command(record.kept)
             self._say(f"  Its edits are set aside. `{command}` brings them back.")
         elif changes and (record.state == "done" or record.routes):
-            self._name_shared_files(record, changes, stage(repository, changes))
-            entries = staged_entries(repository.top)
-            staged = {path: entries.get(path, ABSENT) for path, _, _ in changes}
-            record = replace(
-                record, staged_as={p: staged[p] for p, _, new in changes if staged[p] != new}
-            )
+            record = self._stage(record, changes)
         board.set_tick(record.key, done=record.state == "done")
         board.save(record.carried_out())
+
+    def _stage(self, record: ItemRecord, changes: list[Change]) -> ItemRecord:
+        """Returns the record with what the index got."""
+        repository, still = self._main.repository, record.still_staged
+        on_disk = entries_on_disk(repository, [*still, *record.shared])
+        fresh = [change for change in changes if change.path not in still]
+        since = [Change(path, entry, on_disk.get(path, ABSENT)) for path, entry in still.items()]
+        unstaged = stage(repository, fresh + compose(since))
+        entries = staged_entries(repository.top)
+        whole = [path for path in record.shared if entries.get(path) == on_disk.get(path)]
+        self._name_shared_files(changes, unstaged, whole)
+        return replace(
+            record,
+            staged_as={p: entry for p, _, new in fresh if (entry := entries.get(p, ABSENT)) != new},
+            staged_before={p: entry for p, entry in record.staged_before.items() if p not in still},
+            still_staged={},
+        )
 
     def _account_for(self, written: Written) -> None:
         self._main.discount(written.changes)
@@ -246,13 +258,13 @@ class Settler:
                 self._say(f"  {note}: {name_files(paths)}", "yellow")
 
     def _name_shared_files(
-        self, record: ItemRecord, changes: list[Change], unstaged: list[str]
+        self, changes: list[Change], unstaged: list[str], whole: list[str]
     ) -> None:
         dirty = {change.path for change in self._main.dirty}
         deleted = [path for path, _, new in changes if path in dirty and not new]
         unstaged = [path for path in unstaged if path not in deleted]
         shared = sorted(dirty & {change.path for change in changes} - {*deleted, *unstaged})
-        whole = [path for path in shared if path in record.shared]
+        whole = [path for path in shared if path in whole]
         shared = [path for path in shared if path not in whole]
         notes = {
             "It deleted files that held your edits (see `leopold undo --list`)": deleted,

@@ -3,13 +3,13 @@
 import math
 import os
 import shlex
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
 from leopold_hooks.git.left_out import LeftOut
 from leopold_hooks.git.moves import Edits, edits_between
-from leopold_hooks.git.replay import replay, set_staged
+from leopold_hooks.git.replay import added_up, replay, set_staged
 from leopold_hooks.git.repository import Repository
 from leopold_hooks.git.run import GitError, git
 from leopold_hooks.git.snapshot.take import take_snapshot
@@ -59,6 +59,10 @@ class SavedChanges:
         if record.changes:
             unpack(self._top, self._folder.packed_contents(record.changes))
         return self.listed(record)
+
+    def added_up(self, records: Sequence[ItemRecord]) -> list[Change]:
+        head = next((record.head for record in records if record.changes), "")
+        return added_up(self._top, (c for record in records for c in self.load(record)), head)
 
     def keep_as_patch(self, index: int, changes: list[Change]) -> str:
         """Write a patch that `git apply` takes, and return its path."""

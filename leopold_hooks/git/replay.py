@@ -10,17 +10,19 @@ from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-from leopold_hooks.git.repository import Repository
+from leopold_hooks.git.repository import Repository, require_repository
 from leopold_hooks.git.run import GitError, git, git_bytes
 from leopold_hooks.git.trees import (
     ABSENT,
     Change,
     compose,
     entries_of,
+    entries_on_disk,
     is_regular,
     reverse,
     staged_entries,
     staged_tree,
+    tree_of,
     update_index,
 )
 
@@ -69,14 +71,47 @@ def merged(top: str, entry: str, change: Change) -> str | None:
     return change.new if entry in (change.old, change.new) else _merge(top, entry, change)
 
 
+def after(top: str, entry: str | None, changes: Iterable[Change]) -> str | None:
+    """Like `merged`, for one change after another."""
+    for change in changes:
+        entry = None if entry is None else merged(top, entry, change)
+    return entry
+
+
 def followed_by(top: str, first: list[Change], second: list[Change]) -> list[Change]:
     """The effect of both, without what others did to the same files in between."""
-    starts = {path: old for path, old, _ in second}
+    later = {change.path: change for change in second}
     rebased = []
     for path, old, new in first:
-        start = merged(top, starts.get(path, new), Change(path, new, old))
+        then = later.get(path, Change(path, new, new))
+        start = merged(top, then.old, Change(path, new, old))
+        if start is None and (end := merged(top, new, then)) is not None:
+            later[path] = Change(path, new, end)
         rebased.append(Change(path, old if start is None else start, new))
-    return compose(rebased, second)
+    return compose(rebased, later.values())
+
+
+def added_up(top: str, changes: Iterable[Change], head: str) -> list[Change]:
+    """The effect of several items' changes, of which an early one may have been revised last.
+
+    Where their lines are interwoven, it is all that the file has gained since the commit `head`.
+    """
+    by_path: dict[str, list[Change]] = {}
+    for change in changes:
+        by_path.setdefault(change.path, []).append(change)
+    whole, interwoven = [], []
+    for path, steps in by_path.items():
+        end = after(top, steps[0].old, steps)
+        start = after(top, end, reverse(reversed(steps)))
+        if start is None or end is None:
+            interwoven.append(path)
+        else:
+            whole.append(Change(path, start, end))
+    if interwoven:
+        old = entries_of(top, tree_of(top, head))
+        new = entries_on_disk(require_repository(top), interwoven)
+        whole += (Change(p, old.get(p, ABSENT), new.get(p, ABSENT)) for p in interwoven)
+    return compose(whole)
 
 
 def replay_on(top: str, changes: Iterable[Change], entries: Mapping[str, str]) -> Replay:
@@ -129,11 +164,12 @@ def stage(repository: Repository, changes: list[Change]) -> list[str]:
     return conflicts
 
 
-def unstage(repository: Repository, changes: list[Change], before: Mapping[str, str]) -> None:
+def unstage(repository: Repository, changes: list[Change], before: Mapping[str, str]) -> list[str]:
     """Take the changes out of the index, unless it still has the entry from `before` them.
 
     To undo there what was never staged would stage the state that the change began from.
+    Returns the paths in which they stay staged.
     """
     staged = staged_entries(repository.top) if before else {}
     arrived = [c for c in changes if staged.get(c.path, ABSENT) != before.get(c.path)]
-    stage(repository, reverse(arrived))
+    return stage(repository, reverse(arrived))

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
-from leopold_hooks.git.replay import merged
+from leopold_hooks.git.replay import after, merged
 from leopold_hooks.git.trees import ABSENT, Change
 
 
@@ -84,18 +84,13 @@ class Splitter:
         """What one item makes and another removes is not in the index, so cannot be unstaged."""
         return any(touch.key in self._partly_unstaged for touch in self.touches[path])
 
-    def _after(self, entry: str | None, changes: Sequence[Change]) -> str | None:
-        for change in changes:
-            entry = None if entry is None else merged(self.top, entry, change)
-        return entry
-
     def _adds_up(self, path: str, head: str, staged: str) -> bool:
         """Whether the items' changes, one after the other, are what is staged."""
         touches = self.touches[path]
-        end = self._after(head, [touch.change for touch in touches])
+        end = after(self.top, head, [touch.change for touch in touches])
         if end is None or staged == head:  # even if an unfinished item has undone them
             return end == staged
-        if staged in (end, self._after(end, self.unfinished.get(path, ()))):
+        if staged in (end, after(self.top, end, self.unfinished.get(path, ()))):
             return True
         # The rest is what the person had staged before the run, and stays theirs.
         return staged == touches[-1].staged and self._holds(staged, Change(path, head, end))

@@ -11,6 +11,7 @@ from leopold_hooks.git.replay import merged, replay
 from leopold_hooks.git.repository import Repository
 from leopold_hooks.git.safe_write import fit, take_back
 from leopold_hooks.git.snapshot.take import take_snapshot
+from leopold_hooks.git.status import read_status
 from leopold_hooks.git.trees import (
     Change,
     changes_between,
@@ -86,14 +87,15 @@ def _refuse_if_built_on(board: Board, saved: SavedChanges, drop: Drop) -> None:
 def _obstacles(repository: Repository, drop: Drop) -> dict[str, set[str]]:
     """The paths from which the work would not leave whole, by the reason."""
     top, undoing, staged = repository.top, reverse(drop.changes), staged_tree(repository)
+    if staged is None:
+        return {"cannot be unstaged while there are conflicts in": {*read_status(top).unmerged}}
     leaving, conflicts = fit(repository, undoing)
     edited = {*conflicts, *(path for record in drop.records for path in record.shared)}
-    if staged:
-        edited.update(renamed_since(top, drop.changes, staged))
-        in_index = {change.path for change in changes_between(top, head_tree(top), staged)}
-        # These may never have been staged, because of the person's earlier edits.
-        in_index -= {path for record in drop.records for path in record.staged_before}
-        edited.update(in_index.intersection(replay(top, undoing, staged).conflicts))
+    edited.update(renamed_since(top, drop.changes, staged))
+    in_index = {change.path for change in changes_between(top, head_tree(top), staged)}
+    # These may never have been staged, because of the person's earlier edits.
+    in_index -= {path for record in drop.records for path in record.staged_before}
+    edited.update(in_index.intersection(replay(top, undoing, staged).conflicts))
     away = {change.path: change for change in drop.changes}
     for change in leaving:
         del away[change.path]

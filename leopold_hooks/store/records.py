@@ -61,6 +61,9 @@ class ItemRecord:
     staged_before: dict[str, str] = field(default_factory=dict)
     #: The entry that the index got for a file of its own, where that is not just its version.
     staged_as: dict[str, str] = field(default_factory=dict)
+    #: Until it is done again: its files whose earlier lines could not be unstaged, because others'
+    #: lines touch them. Each has the entry that the file had then, and only the rest is to stage.
+    still_staged: dict[str, str] = field(default_factory=dict)
     #: Its files that were in a stash when `leopold commit` came to it.
     stashed: list[str] = field(default_factory=list)
     #: Its files whose changes had left the repository when a run ended.
@@ -183,6 +186,7 @@ class ItemRecord:
             nested=self.nested if has_failed else [],
             shared=self.shared if is_in_tree else [],
             staged_before=self.staged_before if is_in_tree else {},
+            still_staged=self.still_staged if is_in_tree else {},
             head=self.head if is_in_tree else "",
         )
 

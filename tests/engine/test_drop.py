@@ -77,6 +77,10 @@ def test_nothing_is_dropped_without_a_yes_or_past_the_persons_edits(box, night):
     ("line", "refusal"),
     [
         ("git stash -q -- old", "is in a stash"),
+        (
+            "f=README.md; echo a > $f; git stash -q -- $f; echo b > $f; git add $f; ! git stash pop",
+            "conflicts in README.md",
+        ),
         ("git mv new/a new/b", "later edits in new/a"),
         ("echo mine > new/a; git add new/a; echo a > new/a", "later edits in new/a"),
     ],

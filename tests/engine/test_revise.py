@@ -8,7 +8,7 @@ from leopold_hooks.progress import Transcript
 from leopold_hooks.store.project import Project
 from leopold_hooks.store.settings import load_settings
 from tests.support.agents import report, verdict
-from tests.support.runs import staged, state_file, states, ticks
+from tests.support.runs import commit_items, staged, state_file, states, ticks
 from tests.support.scripted import Night, turn
 
 LINES = "".join(f"line {n}\n" for n in range(20))
@@ -180,3 +180,32 @@ def test_what_cannot_be_revised_is_refused_before_the_lock(box):
         with pytest.raises(InputError, match=reason):
             revised(box, index, " ", [])
     assert len(box.events("run_start")) == 1
+
+
+@pytest.mark.parametrize(("line", "last"), [("one", "Two"), ("line 5", "One")])
+def test_a_revision_is_staged_although_a_later_items_line_touches_its_own(box, line, last):
+    box.write("f", LINES)
+    box.commit()
+    box.plan("- [ ] One\n- [ ] Two\n")
+    one, two = f"{LINES}one\n", f"{LINES}one\ntwo\n"
+    Night(box, {1: [wrote("One", f=one, a="a")], 2: [wrote("Two", f=two)]}).run()
+    box.write("f", f"mine\n{two}")
+
+    revised(box, 1, "Other words", [turn(shell=f"sed -i 's/^{line}$/revised/' f")])
+
+    assert box.git("show", ":f") == two.replace(line, "revised").strip()
+    assert all(new in box.leopold("diff").stdout for new in ("+revised", "+two"))
+    commit_items(box)
+    assert (box.git("log", "-2", "--format=%s").split(), staged(box)) == (["Two", "One"], [])
+    assert box.git("log", "--format=%s", "-Srevised") == last
+
+
+@pytest.mark.parametrize("work", ["echo more >> a", "touch other"])
+def test_a_file_that_the_person_has_mended_and_staged_is_committed_after_a_revision(
+    box, night, work
+):
+    box.write("a", "mended\n")
+    box.git("add", "a")
+    revised(box, 1, "More", [turn(shell=work)])
+    commit_items(box)
+    assert (box.git("show", "HEAD~:a") + "\n", staged(box)) == (box.read("a"), [])
