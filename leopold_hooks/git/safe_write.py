@@ -22,7 +22,7 @@ from leopold_hooks.git.replay import Replay, replay_on, unstage
 from leopold_hooks.git.repository import Repository
 from leopold_hooks.git.run import git, git_bytes
 from leopold_hooks.git.snapshot.take import take_snapshot
-from leopold_hooks.git.snapshot.versions import saved_versions
+from leopold_hooks.git.snapshot.versions import private_folders, saved_versions
 from leopold_hooks.git.trees import (
     ABSENT,
     EXECUTABLE,
@@ -124,11 +124,16 @@ def take_back(
 ) -> Written:
     """Undo the changes in the files and, as `unstage` does, in the index.
 
-    A file that they deleted comes back with the mode and the bytes that a snapshot has of it.
+    What they deleted comes back with the mode and the bytes that a snapshot has of it.
     """
-    undoing = reverse(changes)
-    originals = partial(saved_versions, repository.top)
+    top, undoing = repository.top, reverse(changes)
+    needed = {folder for path, _, new in undoing if new for folder in folders_above(path)}
+    gone = [folder for folder in needed if not os.path.isdir(os.path.join(top, folder))]
+    originals = partial(saved_versions, top)
     written = write_files(repository, undoing, reason, item=item, originals=originals, also=also)
+    for folder, mode in private_folders(top, gone).items():
+        if Path(top, folder).is_dir():
+            Path(top, folder).chmod(mode)
     unstage(repository, changes, staged_before)
     return written
 

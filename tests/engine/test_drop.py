@@ -17,11 +17,13 @@ def everything(box):
 @pytest.fixture
 def night(box):
     box.write("old", LINES)
-    box.write("secret", "s\n").chmod(0o600)
+    box.write("keys/secret", "s\n").chmod(0o600)
+    (box.root / "keys").chmod(0o700)
     box.plan("- [ ] One\n      @emit made=yes\n- [ ] Two\n- [ ] Three\n")
     box.commit()
-    files = {"old": LINES.replace("line 0", "one"), "new/a": "a\n", "secret": None}
-    scripts = {1: [turn(report(signals="made=yes"), files=files)], 2: [turn(files={"b": "b\n"})]}
+    files = {"old": LINES.replace("line 0", "one"), "new/a": "a\n"}
+    first = turn(report(signals="made=yes"), files=files, shell="rm -r keys")
+    scripts = {1: [first], 2: [turn(files={"b": "b\n"})]}
     Night(box, scripts).run()
 
 
@@ -32,7 +34,10 @@ def test_a_dropped_item_leaves_a_patch_and_is_passed_over_until_redo(box, night)
     assert (staged(box), ticks(box), status(box)["signals"]) == (["b"], "-xx", {})
     assert box.read("old") == LINES + "mine\n"
     assert not (box.root / "new").exists()
-    assert (box.root / "secret").stat().st_mode & 0o777 == 0o600
+    assert [(box.root / p).stat().st_mode & 0o777 for p in ("keys", "keys/secret")] == [
+        0o700,
+        0o600,
+    ]
     box.git("apply", "--check", said.partition("kept in ")[2].split()[0])
     assert "new/a" not in box.leopold("diff").stdout
     assert "**1. Dropped:**" in box.leopold("report").stdout
@@ -78,7 +83,7 @@ def test_nothing_is_dropped_without_a_yes_or_past_the_persons_edits(box, night):
     [
         ("git stash -q -- old", "is in a stash"),
         (
-            "f=README.md; echo a > $f; git stash -q -- $f; echo b > $f; git add $f; ! git stash pop",
+            "f=README.md; echo a >$f; git stash -- $f; echo b >$f; git add $f; ! git stash pop",
             "conflicts in README.md",
         ),
         ("git mv new/a new/b", "later edits in new/a"),

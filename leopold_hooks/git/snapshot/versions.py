@@ -1,6 +1,6 @@
-"""The versions of one file that snapshots hold."""
+"""The versions of one file that snapshots hold, and the modes of folders."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from itertools import islice
 
 from leopold_hooks.git.snapshot.contents import read_contents, sizes_of
@@ -33,3 +33,12 @@ def saved_versions(folder: str, path: str) -> Iterator[tuple[bytes, int]]:
                 seen.add((entry, mode))
                 for _, content in read_contents(store, sizes_of(store, [entry[1]])):
                     yield b"".join(content()), mode
+
+
+def private_folders(top: str, folders: Collection[str]) -> dict[str, int]:
+    """The latest mode of each of the folders that a snapshot knows as private."""
+    found: dict[str, int] = {}
+    for snapshot in Store(top).records() if folders else ():
+        modes = snapshot["files"]["modes"]
+        found = {name: int(modes[f"{name}/"], 8) for name in folders if f"{name}/" in modes} | found
+    return found
