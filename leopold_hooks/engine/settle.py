@@ -222,7 +222,7 @@ class Settler:
         if record.kept:
             command = self._saved.apply_command(record.kept)
             self._say(f"  Its edits are set aside. `{command}` brings them back.")
-        elif changes and (record.state == "done" or record.routes):
+        elif (changes or record.still_staged) and (record.state == "done" or record.routes):
             record = self._stage(record, changes)
         board.set_tick(record.key, done=record.state == "done")
         board.save(record.carried_out())
@@ -237,8 +237,11 @@ class Settler:
         entries = staged_entries(repository.top)
         whole = [path for path in record.shared if entries.get(path) == on_disk.get(path)]
         self._name_shared_files(changes, unstaged, whole)
+        # These changes have been told from the lines that touch them.
+        told_apart = {p for p, _, new in changes if p in still and new != on_disk.get(p, ABSENT)}
         return replace(
             record,
+            shared=[path for path in record.shared if path not in told_apart],
             staged_as={p: entry for p, _, new in fresh if (entry := entries.get(p, ABSENT)) != new},
             staged_before={p: entry for p, entry in record.staged_before.items() if p not in still},
             still_staged={},

@@ -4,6 +4,7 @@ It is a short run of its own, with the lock, the checks and the review of any ot
 does not succeed, its edits become a patch and the item is as it was.
 """
 
+from collections.abc import Collection
 from contextlib import nullcontext
 from copy import copy
 from typing import TYPE_CHECKING
@@ -14,8 +15,9 @@ from leopold_hooks.engine.jobs import CUT_SHORT, Ending, Job
 from leopold_hooks.engine.run import Run
 from leopold_hooks.engine.stops import Halt, RunEnd, Stop
 from leopold_hooks.errors import InputError
-from leopold_hooks.git.replay import stage
+from leopold_hooks.git.replay import set_staged, stage
 from leopold_hooks.git.safe_write import take_back
+from leopold_hooks.git.trees import Change, all_changes, staged_tree
 from leopold_hooks.harness.clients import find_client
 from leopold_hooks.harness.session import Client
 from leopold_hooks.morning.account import NO_NOTE
@@ -65,6 +67,7 @@ class _Revision:
         self._item = item
         self._note = note
         self._before = run.board.record(item)
+        self._staged = staged_tree(run.jobs.main.repository)
 
     def carry_out(self) -> RunEnd:
         run, item, before = self._run, self._item, self._before
@@ -77,18 +80,27 @@ class _Revision:
             self._board.save(before.to_revise(self._note))
             job = run.jobs.start(item if item.traits.is_work else _as_work(item))
             ending = self._perform(job)
+        attempt = job.place.work_since(job.start).changes
         if not ending.ok:
-            return self._take_back(job, ending)
+            return self._take_back(job, ending, attempt)
         if item.traits.judges_diff:
             self._keep_fixes(job, ending.summary)
             job = run.jobs.start(item)
             ending = self._perform(job)
         self._board.refresh()  # the person may have edited the plan meanwhile
         run.settler.settle(job, ending)
+        self._stage_as_before(job, {change.path for change in attempt})
         if self._board.records[job.key].state == "done":
             return RunEnd(Stop.REVISED, f"Item {item.index} is revised.{self._if_rerouted()}")
         again = self._board.command("revise", item.index, "NOTE")
         return RunEnd(Stop.NOT_REVISED, f"Item {item.index} still fails. `{again}` goes on.")
+
+    def _stage_as_before(self, job: Job, touched: Collection[str] = ()) -> None:
+        """The item is staged anew, but what the person has unstaged of it is not to come back."""
+        top, now = job.repository.top, staged_tree(job.repository)
+        if self._staged and now and self._before.state == "done":
+            paths = {change.path for change in job.carried}.difference(touched)
+            set_staged(top, [c for c in all_changes(top, now, self._staged) if c.path in paths])
 
     def _if_rerouted(self) -> str:
         """A sentence if work was done on a route that the item no longer takes."""
@@ -121,15 +133,15 @@ class _Revision:
         board.reroute()
         jobs.progress.say(f"  Mended: {summary}")
 
-    def _take_back(self, job: Job, ending: Ending) -> RunEnd:
+    def _take_back(self, job: Job, ending: Ending, attempt: list[Change]) -> RunEnd:
         board, jobs, before, index = self._board, self._run.jobs, self._before, self._item.index
-        attempt = job.place.work_since(job.start).changes
         jobs.finish(job)
         kept = jobs.saved.keep_as_patch(index, attempt)
         reason, staged = f"take back the revision of item {index}", job.earlier.staged_before
         take_back(job.repository, attempt, reason, staged_before=staged, item=index)
         if before.state == "done" or before.routes:
             stage(job.repository, job.carried)
+        self._stage_as_before(job)
         board.save(before)
         board.bus.write(before.signals, index)
         board.set_tick(before.key, done=before.state == "done")

@@ -209,3 +209,26 @@ def test_a_file_that_the_person_has_mended_and_staged_is_committed_after_a_revis
     revised(box, 1, "More", [turn(shell=work)])
     commit_items(box)
     assert (box.git("show", "HEAD~:a") + "\n", staged(box)) == (box.read("a"), [])
+
+
+@pytest.mark.parametrize("status", ["done", "blocked"])
+def test_a_file_that_the_person_has_unstaged_stays_so(box, night, status):
+    box.git("reset", "-q", "a")
+    revised(box, 1, "More", [turn(report(status), files={"c": ""})])
+    assert staged(box) == (["b", "c"] if status == "done" else ["b"])
+
+
+def test_a_revision_may_remove_all_of_its_work_from_under_a_later_item(box):
+    box.plan("- [ ] One\n- [ ] Two\n")
+    Night(box, {1: [wrote("One", a="token\n")], 2: [wrote("Two", a="token\nurl\n")]}).run()
+    revised(box, 1, "No token", [turn(files={"a": None})])
+    assert staged(box) == []
+
+
+def test_a_revised_item_is_dropped_once_the_item_that_touched_its_lines_is(box):
+    box.plan("- [ ] One\n- [ ] Two\n")
+    Night(box, {1: [wrote("One", a="1\n")], 2: [wrote("Two", a="1\n2\n")]}).run()
+    revised(box, 1, "More", [turn(files={"b": ""})])
+    for index in "21":
+        box.leopold("drop", index, "-y")
+    assert staged(box) == []
