@@ -89,7 +89,7 @@ class Committer:
             if not (record.key in self._queue or record.kept or record.commit):
                 for change in saved.load(record):
                     self._unfinished.setdefault(change.path, []).append(change)
-        self._unsplit: set[str] = set()
+        self._unsplit = {path for record in self._queue.values() for path in record.inherited}
         #: The items that have no commit of their own, each with the files that it waits for.
         self._riding: dict[str, set[str]] = {}
 
@@ -243,17 +243,26 @@ class Committer:
     def _note_outcome(self, record: ItemRecord, share: Share, commit: str) -> None:
         """An item is committed once all of it that is staged has reached the history."""
         self._save(record)
+        if share.changes:
+            self._pass_on(share.passed_on)
         if not record.stashed and (share.changes or share.passed_on or not share.unstaged):
             self._riding[record.key] = set() if share.changes else set(share.passed_on)
         for key, paths in list(self._riding.items()):
             paths.difference_update(share.whole)
             if not paths:
-                self._board.save(replace(self._queue.pop(key), commit=commit))
+                self._board.save(replace(self._queue.pop(key), commit=commit, inherited=[]))
                 del self._riding[key]
         if share.changes:
             self._changes[record.key] = [
                 c for c in self._changes[record.key] if c.path in record.stashed
             ]
+
+    def _pass_on(self, paths: list[str]) -> None:
+        """Without this note, a committed item's lines in them would pass for the person's."""
+        self._unsplit.update(paths)
+        for key, record in self._queue.items():
+            if shared := [change.path for change in self._changes[key] if change.path in paths]:
+                self._save(replace(record, inherited=sorted({*record.inherited, *shared})))
 
     def _git_commit(self, tree: str, message: str, share: Share) -> bool:
         repository, own = self._repository, {change.path for change in share.changes}

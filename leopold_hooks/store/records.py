@@ -64,6 +64,8 @@ class ItemRecord:
     #: Until it is done again: its files whose earlier lines could not be unstaged, because others'
     #: lines touch them. Each has the entry that the file had then, and only the rest is to stage.
     still_staged: dict[str, str] = field(default_factory=dict)
+    #: Its files that an earlier item's commit has left to it, and that therefore go whole.
+    inherited: list[str] = field(default_factory=list)
     #: Its files that were in a stash when `leopold commit` came to it.
     stashed: list[str] = field(default_factory=list)
     #: Its files whose changes had left the repository when a run ended.
@@ -187,6 +189,7 @@ class ItemRecord:
             shared=self.shared if is_in_tree else [],
             staged_before=self.staged_before if is_in_tree else {},
             still_staged=self.still_staged if is_in_tree else {},
+            inherited=self.inherited if is_in_tree else [],
             head=self.head if is_in_tree else "",
         )
 

@@ -1,5 +1,6 @@
 import pytest
 
+from leopold_hooks.errors import LeopoldError
 from tests.support.runs import commit_items, staged
 from tests.support.scripted import Night
 
@@ -160,6 +161,17 @@ def test_a_formatters_fix_ends_the_refusals(box, mends_by_hand):
     assert (box.git("show", "HEAD:app.txt"), staged(box)) == (f"{LINES}one\ntwo", [])
     assert files_of_commits(box, base)[1:] == [["app.txt"]]
     assert "No finished item" in commit(box)
+
+
+def test_lines_that_were_left_to_a_later_item_go_with_it_after_another_refusal(box):
+    run_tools(box, "echo one >> app.txt; touch a", "sed -i 1d app.txt")
+    hook(box, "! git diff --cached --name-only | grep -q app.txt")
+    for _ in range(2):
+        with pytest.raises(LeopoldError):
+            commit(box)
+    hook(box, "true")
+    commit(box)
+    assert (changed_by(box, "HEAD~"), staged(box)) == (["A", "a"], [])
 
 
 def test_a_hook_that_stages_its_fix_leaves_no_revert_staged(box):
