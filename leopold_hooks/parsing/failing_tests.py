@@ -60,9 +60,8 @@ def _plain(text: str) -> str:
 
 
 def _is_about_tests(step: str) -> bool:
-    return bool(re.search(rf"\b{_TEST}\b", step, re.IGNORECASE)) and not _GOES_ON_TO_GREEN.match(
-        step
-    )
+    names_tests = re.search(rf"\b{_TEST}\b", step, re.IGNORECASE)
+    return bool(names_tests) and not _GOES_ON_TO_GREEN.match(step)
 
 
 def may_end_red(steps: Sequence[str], setting: str = "") -> bool:
