@@ -5,6 +5,7 @@ from pathlib import Path
 
 from leopold_hooks.engine.board import Board
 from leopold_hooks.store.project import Project
+from tests.stored.samples import unpack
 from tests.support.layers import sh
 from tests.support.runs import staged, status, ticks
 from tests.support.scripted import Night, turn
@@ -36,8 +37,14 @@ def test_a_section_plan_opens_whose_driver_died_with_a_red_check_and_a_doubted_t
 
 
 def test_a_run_opens_with_wiped_work_and_a_file_that_the_person_had_edited(box):
-    sh(box, "rm -rf .git README.md")
-    box.run("tar", "-xzf", Path(__file__).parent / "v2/wiped.tar.gz", cwd="..")
+    unpack(box, "v2/wiped.tar.gz")
     sh(box, status(box)["needs_you"][0]["entries"][0]["command"])
     box.leopold("drop", "1", "--yes")
     assert (staged(box), box.read("app.txt").split()[::29]) == (["made.txt"], ["mine", "30"])
+
+
+def test_a_half_committed_run_opens_with_a_secret_signal(box):
+    unpack(box, "v2/half-committed.tar.gz")
+    assert status(box)["signals"]["with"] == "***"
+    box.leopold("commit")
+    assert (staged(box), box.git("show", "HEAD:app.txt").split()[::29]) == ([], ["2", "one"])

@@ -1,16 +1,12 @@
 """Every later release must open these snapshots. Never write the sample again."""
 
-from pathlib import Path
-
-from tests.support.layers import files_in, sh, snap
-
-# Snapshot 1 was taken before a clean-up and a `git gc`. Then came `undo 1` and `undo 2`.
-SAMPLE = Path(__file__).parent / "v1/snapshots.tar.gz"
+from tests.stored.samples import unpack
+from tests.support.layers import files_in, snap
 
 
 def test_snapshots_of_the_first_format_open(box):
-    sh(box, "rm -rf .git README.md")
-    box.run("tar", "-xzf", SAMPLE, cwd="..")
+    # Snapshot 1 was taken before a clean-up and a `git gc`. Then came `undo 1` and `undo 2`.
+    unpack(box, "v1/snapshots.tar.gz")
     assert "before: sh clean.sh" in box.leopold("undo", "--list").stdout
 
     box.leopold("undo", "1", "--yes")
@@ -30,8 +26,7 @@ def test_snapshots_of_the_first_format_open(box):
 
 
 def test_snapshots_with_pieces_and_items_open(box):
-    sh(box, "rm -rf .git README.md")
-    box.run("tar", "-xzf", SAMPLE.parent.with_name("v2") / SAMPLE.name, cwd="..")
+    unpack(box, "v2/snapshots.tar.gz")
     assert "item 3  before: rm build/db large.txt" in box.leopold("undo", "--yes").stdout
     found = files_in(box.root)
     assert found["build/db"] == (0o600, b"kept\n")
@@ -39,7 +34,6 @@ def test_snapshots_with_pieces_and_items_open(box):
 
 
 def test_a_snapshot_with_a_nested_repository_opens(box):
-    sh(box, "rm -rf .git README.md")
-    box.run("tar", "-xzf", SAMPLE.parent.with_name("v2") / "nested.tar.gz", cwd="..")
+    unpack(box, "v2/nested.tar.gz")
     box.leopold("undo", "--yes")
     assert box.read("lib/draft.txt") == "draft\n"
