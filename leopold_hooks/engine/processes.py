@@ -5,6 +5,7 @@ import select
 import shutil
 import subprocess
 import time
+import weakref
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -42,6 +43,8 @@ class Processes:
     def __init__(self, witness: int = subprocess.DEVNULL) -> None:
         self._witness = witness
         self._cancelled, self._cancel = os.pipe()
+        for end in (self._cancelled, self._cancel):
+            weakref.finalize(self, os.close, end)
         self.is_cancelled = False
 
     def cancel(self) -> None:
