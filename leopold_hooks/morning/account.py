@@ -165,7 +165,7 @@ class ItemAccount:
 def _unstaged(event: Logged) -> str:
     match event.word("event"), event.word("why"):
         case "left_out", "ignored" | "repository":
-            return f"Ignored, large or a repository: {name_files(event.lines('files'))}"
+            return f"Ignored, large, a cache or a repository: {name_files(event.lines('files'))}"
         case "files_kept", _:
             return f"Kept in {event.line('kept')}: {name_files(event.lines('files'))}"
         case "worktree_preserved", _:
