@@ -37,6 +37,11 @@ _MOVES = (
     "git switch -q main",
 )
 _OTHER_GIT = ("git add -u", "git reset -q", "git gc -q --prune=now")
+_STAGED_IN_SNAPSHOTS = """
+for index in .git/leopold/snapshots-v1/records/*.index; do
+    GIT_INDEX_FILE=$index git ls-files -s
+done | cut -c8-47 | git cat-file --batch
+"""
 _SETTINGS = "review: off\nmax_failures: 1\nmax_iterations: 1000\n"
 
 
@@ -301,6 +306,8 @@ class Game:
             for top, path in tops[: 1 + name.startswith("sub/")]:
                 for content, _ in saved_versions(str(top), path):
                     lost -= lines_in(content.decode("latin-1"))
+        if lost:  # a line that only the index had
+            lost -= lines_in(self.shell(_STAGED_IN_SNAPSHOTS))
         assert not lost, f"{lost} cannot be brought back"
 
     def commit(self):
