@@ -153,6 +153,7 @@ class Game:
         if not rows and self.shape == "sparse":  # it may take the place of a file that is not shown
             shown = subprocess.run(["git", "show", f":{name}"], cwd=top, capture_output=True)
             self.note("deleted", name, *lines_in(shown.stdout.decode()))
+            self.note("removed", by, *lines_in(shown.stdout.decode()))
         rows.insert(int(place * (len(rows) + 1)), f"{line}\n".encode())
         path.parent.mkdir(parents=True, exist_ok=True)
         draft = self.box.home / line  # so that a kill never leaves half a file
@@ -275,6 +276,8 @@ class Game:
         reverted = (before.head & before.index) - after.index - given_up
         reverted = reverted.difference(*(self.removed.get(n, ()) for n in done))
         assert was_cut_off or not reverted, f"a revert of {reverted} is staged"
+        self.unsure |= self._staged_with_a_retry()
+        theirs -= self.unsure
         assert not (after.index - before.index) & theirs, "the person's lines are staged"
         for path in before.modes.keys() & after.modes.keys():
             is_new = str(path.relative_to(self.box.root)) in given_up
@@ -288,6 +291,12 @@ class Game:
                 self.finished.add(line)
                 is_kept_out = path == _IGNORED or "hidden" in line
                 assert line in after.files or is_kept_out, f"item {by} is done without {line}"
+
+    def _staged_with_a_retry(self):
+        """The lines of the files in which the person had mended an item's failed try."""
+        said = (self.box.home / "said").read_text()
+        names = ", ".join(re.findall("your edits are staged with it: (.*)", said)).split(", ")
+        return set().union(*(_lines_of(self.box.root / name) for name in names))
 
     def _saved_by_items(self):
         numbers = range(1, self.items + 1)
