@@ -109,6 +109,9 @@ class Game:
         options = {"cwd": self.box.root, "env": self.box.env, "capture_output": True}
         return subprocess.run(["sh", "-c", line], **options).stdout.decode("latin-1")
 
+    def in_files(self):
+        return set().union(*(_lines_of(self.box.root / name) for name in self.paths))
+
     def look(self):
         root = self.box.root
         run_files = (
@@ -119,7 +122,7 @@ class Game:
         history = self.shell("git log -p -m --all $(git stash list --format=%H)")
         there = [root / name for name in self.paths if (root / name).is_file()]
         return Places(
-            set().union(*map(_lines_of, there)),
+            self.in_files(),
             lines_in(self.shell("git ls-files -s | cut -c8-47 | git cat-file --batch")),
             lines_in(self.shell("git grep -h . HEAD")),
             lines_in(history).union(*map(_lines_of, run_files)),
@@ -147,6 +150,9 @@ class Game:
         if line is None:
             self.note("deleted", name, *_lines_of(path))
             self.note("removed", by, *_lines_of(path))
+            if path.exists():  # a worktree lacks the lines that the filter hides
+                hidden = (each for each in _lines_of(self.box.root / name) if "hidden" in each)
+                self.note("hid", *hidden)
             path.unlink(missing_ok=True)
             return
         rows = path.read_bytes().splitlines(keepends=True) if path.exists() else []
@@ -198,10 +204,13 @@ class Game:
             for edit in edits:
                 self.edit(request.cwd, edit, index)
                 if move and edit is edits[0]:
-                    self.note("moved", *(line for line in self.look().files if "hidden" in line))
+                    before = self.in_files()
+                    self.note("moved", *(line for line in before if "hidden" in line))
                     if move == _STASH and request.cwd != self.box.root:
                         self.note("raced")
                     self.shell(move)
+                    if self.shape == "sparse" and "pop" in move:  # it overwrites untracked files
+                        self.note("moved", *before - self.in_files())
             if sweeps:
                 adding = "git add -A --sparse; git add -f .env"
                 subprocess.run(["sh", "-c", adding], cwd=request.cwd, capture_output=True)
@@ -269,6 +278,7 @@ class Game:
         if moves:
             return
         theirs = {line for line in before.files if "person" in line} - self.unsure
+        theirs.difference_update(*self.noted("hid"))  # they are saved, as was checked above
         assert not theirs - given_up - after.files, "the person's lines have left the files"
         assert after.head == before.head, "HEAD has moved"
         if self.is_cut_off:
@@ -333,7 +343,10 @@ class Game:
         assert (after.files, after.modes) == (before.files, before.modes), "files have changed"
         if not any("from the stash" in line for line in said):
             assert self.shell("git write-tree") == staged, "the index has changed"
-        assert not after.head - before.head - after.index, "what was not staged is committed"
+        marks = enumerate(ticks(box, PLAN), 1)
+        unfinished = (self.removed.get(n, ()) for n, mark in marks if mark == "-")
+        unstaged = (after.head - before.head - after.index).difference(*unfinished)
+        assert not unstaged, "what was not staged is committed"
         left = (after.index - after.head) & self.finished - self.unsure
         assert not left, f"{left} of finished items are left staged"
         self.finished &= after.index  # the rest is the person's to deal with
