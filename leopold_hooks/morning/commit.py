@@ -129,7 +129,7 @@ class Committer:
 
     def _forget_what_is_committed(self) -> None:
         """Leave out the changes that reached the history by hand, or through a rebase."""
-        top, staged, settled = self._top, staged_entries(self._top), set[str]()
+        top, staged, settled = self._top, staged_entries(self._top), dict[str, str]()
         entries_since = cache(partial(committed_since, top))
         for key, record in reversed(self._queue.items()):
             since = entries_since(record.head)
@@ -139,8 +139,10 @@ class Committer:
                     if result == head or (
                         result is None and staged.get(change.path, ABSENT) == head
                     ):
-                        settled.add(change.path)
-            self._changes[key] = [c for c in self._changes[key] if c.path not in settled]
+                        settled[change.path] = head
+            # A later item's commit holds an earlier one's lines, unless that worked again since.
+            gone = {p for p, head in settled.items() if p in since or staged.get(p, ABSENT) == head}
+            self._changes[key] = [c for c in self._changes[key] if c.path not in gone]
 
     def _stage_what_left_the_stash(self) -> Iterator[str]:
         """`git stash pop` unstages, which is not the person's word against the change."""

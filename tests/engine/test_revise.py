@@ -232,3 +232,14 @@ def test_a_revised_item_is_dropped_once_the_item_that_touched_its_lines_is(box):
     for index in "21":
         box.leopold("drop", index, "-y")
     assert staged(box) == []
+
+
+def test_a_revision_is_committed_in_a_file_whose_later_item_was_committed_by_hand(box):
+    box.write("app.txt", LINES)
+    box.plan("- [ ] One\n- [ ] Two\n")
+    box.commit()
+    Night(box, {1: [wrote("One", a="a")], 2: [turn(shell="echo two >> app.txt")]}).run()
+    box.git("commit", "-qm", "Mine", "app.txt")
+    revised(box, 1, "Begin with it", [turn(shell="sed -i '1i one' app.txt")])
+    commit_items(box)
+    assert (staged(box), box.git("show", "HEAD:app.txt").split()[0]) == ([], "one")
