@@ -267,13 +267,14 @@ class Committer:
                 self._save(replace(record, inherited=sorted({*record.inherited, *shared})))
 
     def _git_commit(self, tree: str, message: str, share: Share) -> bool:
-        repository, own = self._repository, {change.path for change in share.changes}
+        repository, top = self._repository, self._top
+        own = {change.path for change in share.changes}
         # pre-commit would stash later items' edits but not their new files, such as tests that
         # need those edits. It would also delete a folder that has taken a file's place.
-        rest = all_changes(self._top, tree, self._staged_tree())
+        rest = all_changes(top, tree, self._staged_tree()) if uses_pre_commit(top) else []
         hidden = [
             path
-            for path, old, _ in (rest if uses_pre_commit(self._top) else ())
+            for path, old, _ in rest
             if old and (path not in own or path == PRE_COMMIT or is_blocked(repository, path))
         ]
         return commit_tree(

@@ -108,6 +108,7 @@ def _told(board: Board, account: Account, task: Item) -> Json:
 def item_view(board: Board, account: Account, task: Item, reason: str) -> Json:
     record, key = board.record(task), key_of(board, task)
     taken = {when for when, _ in record.routes} if task.index in board.routing.latches else set()
+    signals = board.shown(board.signals)
     return {
         "index": task.index,
         "key": key,
@@ -131,7 +132,7 @@ def item_view(board: Board, account: Account, task: Item, reason: str) -> Json:
         ],
         "emitted": board.shown(record.signals),
         "emits": task.emits,
-        "needs": {name: board.shown(board.signals).get(name) for name in task.needs},
+        "needs": {name: signals.get(name) for name in task.needs},
         "findings": [shown(finding) for finding in record.findings],
         "answers": record.answers,
         "changes": record_of_diff(board, task).changes,
